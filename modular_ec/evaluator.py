@@ -1,0 +1,140 @@
+"""The one place that counts evaluations, keeps the best point and turns values into costs."""
+
+import math
+from numbers import Integral
+
+import numpy as np
+
+from modular_ec.compiled import Floats, kernel
+from modular_ec.space import Space
+
+HUGE = 1e100
+"""Beyond this size values are compressed logarithmically, so that modules may square any cost."""
+
+FAILED = 1e103
+"""The cost of a NaN or infinite value: above that of every finite one."""
+
+PENALTY = 30.0
+"""What a typical violation of the constraints costs, in units of `cost_scale`."""
+
+_VALUES_FOR_SCALE = 8
+
+
+class Evaluator:
+    """`best_x` and `best_value` are the user's answer: the least violation first, then the least value.
+
+    Modules steer by `best_point` and `best_cost`, which are in the unit box and include the penalty.
+    `cost_scale` is the spread of the first costs; tolerances use it in place of any absolute unit.
+    """
+
+    def __init__(self, space: Space, budget: int) -> None:
+        self.space = space
+        self.budget = checked_count(budget, "budget")
+        self.handed_out = 0
+        self.spent = 0
+        self.failures = 0
+        self.best_x: Floats | None = None
+        self.best_value = math.inf
+        self.best_violation = math.inf
+        self.best_point = np.full(space.dimension, 0.5)
+        self.best_cost = FAILED
+        self.cost_scale = 1.0
+        self._early_costs: Floats | None = np.empty(0)
+        self._penalty_weight = 0.0
+
+    def reserve(self, wanted: int) -> int:
+        """Charge up to `wanted` evaluations to the budget, and say how many it could pay for."""
+        granted = min(wanted, self.budget - self.handed_out)
+        self.handed_out += granted
+        return granted
+
+    def record(self, points: Floats, values: Floats, violations: Floats | None = None) -> tuple[Floats, int]:
+        """Take the results of reserved points. Returns their costs and the row of the least."""
+        self.spent += len(values)
+        cost, least, failures = self._rank(points, values, violations, None)
+        self.failures += failures
+        return cost, least
+
+    def admit(self, x: Floats, values: Floats) -> tuple[Floats, Floats]:
+        """Take results that the user already had, free of charge. Returns their unit points and costs."""
+        points = self.space.encode(x)
+        return points, self._rank(points, values, None, x)[0]
+
+    def _rank(
+        self, points: Floats, values: Floats, violations: Floats | None, x: Floats | None
+    ) -> tuple[Floats, int, int]:
+        cost, least, failures = _costs(values)
+        if self._early_costs is not None:
+            self._measure_scale(np.concatenate([self._early_costs, cost[cost < FAILED]]))
+        if violations is None:
+            row, violation = least, 0.0
+        else:
+            cost, least, row, violation = self._penalise(cost, violations)
+        if cost[least] < self.best_cost:
+            self.best_cost = float(cost[least])
+            self.best_point = points[least].copy()
+        if (violation, values[row]) < (self.best_violation, self.best_value) and cost[row] < FAILED:
+            self.best_violation, self.best_value = violation, float(values[row])
+            self.best_x = self.space.decode(points[row : row + 1])[0] if x is None else x[row].copy()
+        return cost, least, failures
+
+    def _measure_scale(self, costs: Floats) -> None:
+        levels = np.unique(costs)
+        if len(levels) > 1:
+            self.cost_scale = float(levels[len(levels) // 2] - levels[0])
+        settled = len(levels) > 1 and len(costs) >= _VALUES_FOR_SCALE
+        self._early_costs = None if settled else costs[-_VALUES_FOR_SCALE:]
+
+    def _penalise(self, cost: Floats, violations: Floats) -> tuple[Floats, int, int, float]:
+        # The weight is set once: elitist modules compare new costs with old ones.
+        if (
+            self._penalty_weight == 0.0
+            and (violated := violations[(violations > 0) & (violations < HUGE)]).size
+        ):
+            self._penalty_weight = PENALTY * self.cost_scale / float(np.median(violated))
+        return _add_penalty(cost, violations, self._penalty_weight)
+
+
+def checked_count(value: object, name: str) -> int:
+    is_whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    if isinstance(value, bool) or not is_whole or (count := int(value)) < 1:  # type: ignore[call-overload]
+        raise ValueError(f"{name} must be a whole number of at least 1, not {value!r}")
+    return count
+
+
+@kernel
+def _cost(value: float) -> float:
+    if abs(value) <= HUGE:
+        return value
+    return (
+        math.copysign(HUGE * (1.0 + math.log(abs(value) / HUGE)), value) if math.isfinite(value) else FAILED
+    )
+
+
+@kernel
+def _costs(values: Floats) -> tuple[Floats, int, int]:
+    cost = np.empty(len(values))
+    least = failures = 0
+    for i in range(len(values)):
+        cost[i] = _cost(values[i])
+        failures += cost[i] == FAILED
+        if cost[i] < cost[least]:
+            least = i
+    return cost, least, failures
+
+
+@kernel
+def _add_penalty(cost: Floats, violations: Floats, weight: float) -> tuple[Floats, int, int, float]:
+    """Penalised costs, the row of the least, and the row and violation of the best answer."""
+    penalised = np.full(len(cost), FAILED)
+    least = answer = 0
+    least_violation = math.inf
+    for i in range(len(cost)):
+        if cost[i] == FAILED or not math.isfinite(violations[i]):
+            continue
+        penalised[i] = _cost(cost[i] + weight * violations[i])
+        if penalised[i] < penalised[least]:
+            least = i
+        if violations[i] < least_violation or (violations[i] == least_violation and cost[i] < cost[answer]):
+            answer, least_violation = i, violations[i]
+    return penalised, least, answer, least_violation

@@ -1,0 +1,172 @@
+"""A workflow at work: ask for a batch of points, tell their values, until the budget is spent."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from modular_ec import schedule
+from modular_ec.archive import Archive
+from modular_ec.arena import Arena, Sample
+from modular_ec.branch import Branch
+from modular_ec.compiled import Floats
+from modular_ec.evaluator import Evaluator
+from modular_ec.module_types import Launch, Partition, Portfolio
+from modular_ec.randomness import new_stream, normals
+from modular_ec.workflow import Workflow
+
+
+class Batch(NamedTuple):
+    """`x` is the caller's to evaluate, and to change; `points` are the same in the unit box."""
+
+    x: Floats
+    points: Floats
+    branch: Branch | None
+
+
+Controller = Callable[["Run"], None]
+"""Called before each slice of the budget. It may change `run.shares` and any branch's `settings`."""
+
+
+class Run:
+    """Each branch has at most one batch out at a time. The seed and the order of calls decide everything.
+
+    `sample` holds points that the evaluator has already seen; `workers` is how many are evaluated at once.
+    """
+
+    def __init__(
+        self,
+        workflow: Workflow,
+        evaluator: Evaluator,
+        seed: int | np.random.SeedSequence,
+        *,
+        sample: Sample | None = None,
+        controller: Controller | None = None,
+        workers: int = 1,
+    ) -> None:
+        if evaluator.space.dimension == 0:
+            raise ValueError("every variable is fixed, so there is nothing to search")
+        self.workflow = workflow
+        self.evaluator = evaluator
+        self.arena = arena = Arena(evaluator, new_stream(seed), sample, workers)
+        self.branches = arena.branches = [Branch(modules, arena) for modules in workflow.branches]
+        self.is_portfolio = isinstance(workflow.niching, Portfolio)
+        self.shares = [float(branch.size) for branch in self.branches]
+        self._controller = controller
+        self._slice_start = self._slice_end = 0
+        self._only: Branch | None = None
+        self._common_start: Launch | None = None
+        self._common_start_is_out = False
+        total_size = sum(branch.size for branch in self.branches)
+        if any(module.uses_archive for module in workflow.modules):
+            arena.archive = Archive(2 * total_size, arena.dimension)
+        if isinstance(workflow.niching, Partition):
+            self._common_start = workflow.initialisation.draw(arena, total_size)
+            if not np.isnan(self._common_start.cost).any():
+                self._split(self._common_start)
+
+    def ask(self) -> Batch | None:
+        """The next batch, or None if the budget is handed out or the branches with a share are waiting."""
+        evaluator = self.evaluator
+        if evaluator.handed_out >= evaluator.budget or self._common_start_is_out:
+            return None
+        if self._common_start is not None:
+            self._common_start_is_out = True
+            return self._batch(self._common_start.x[np.isnan(self._common_start.cost)], None)
+        if evaluator.spent >= self._slice_end:
+            self._decide()
+        branch = self._only or self._most_behind()
+        return None if branch is None or branch.waiting else self._ask_branch(branch)
+
+    def ask_surplus(self, count: int) -> Batch:
+        """Work for idle workers while `ask` has none: another branch's batch, else `count` loose points.
+
+        Loose points are drawn around the best one, at the scale of the busiest branch.
+        """
+        if self._common_start is not None:
+            return self._batch(self.arena.uniform_points(count), None)
+        idle = [branch for branch in self.branches if not branch.waiting]
+        if idle:
+            return self._ask_branch(min(idle, key=lambda branch: branch.is_local))
+        step = self.branches[int(np.argmax(self.shares))].current_step()
+        moves = step * normals(self.arena.stream, count, self.arena.dimension)
+        return self._batch(np.clip(self.evaluator.best_point + moves, 0.0, 1.0), None)
+
+    def tell(self, batch: Batch, values: Floats, violations: Floats | None = None) -> None:
+        """`values` is a float64 array with one entry for each row of `batch.x`."""
+        evaluator, branch = self.evaluator, batch.branch
+        old_cost = evaluator.best_cost
+        cost, least = evaluator.record(batch.points, values, violations)
+        if branch is None:
+            self._tell_unowned(batch, cost, old_cost)
+            return
+        ledger = branch.ledger
+        ledger.spent += len(cost)
+        if evaluator.best_cost < old_cost:
+            self.arena.leader = branch
+            ledger.note_record(old_cost, evaluator.best_cost)
+        # Once the budget is handed out nothing more is asked, and this batch may have been cut short.
+        if evaluator.handed_out < evaluator.budget:
+            restarts = ledger.restarts
+            branch.tell(batch.points, cost, least)
+            if ledger.restarts != restarts:
+                self._slice_end = min(
+                    self._slice_end, self._slice_start + schedule.slice_length(self.arena) // 3
+                )
+
+    def finish(self, objective: Callable[[Floats], Floats]) -> None:
+        """Spend the rest of the budget on an objective that maps (n, d) points to (n,) values."""
+        while (batch := self.ask()) is not None:
+            self.tell(batch, np.ascontiguousarray(objective(batch.x), dtype=float))
+
+    def give_slice_to(self, index: int) -> None:
+        self.shares = [float(other == index) for other in range(len(self.branches))]
+
+    def _decide(self) -> None:
+        self._slice_start = self.evaluator.spent
+        self._slice_end = self._slice_start + schedule.slice_length(self.arena)
+        for branch in self.branches:
+            branch.ledger.close_slice(self._slice_start)
+        if self.is_portfolio:
+            scores = schedule.default_scores(self.arena)
+            self.give_slice_to(scores.index(max(scores)))
+        if self._controller is not None:
+            self._controller(self)
+        funded = [branch for branch, share in zip(self.branches, self.shares, strict=True) if share > 0]
+        self._only = funded[0] if len(funded) == 1 else None
+
+    def _most_behind(self) -> Branch | None:
+        """The free branch furthest behind its share: of this slice in a portfolio, else of the run."""
+        debts = {
+            branch: (branch.ledger.spent - self.is_portfolio * branch.ledger.spent_at_slice) / share
+            for branch, share in zip(self.branches, self.shares, strict=True)
+            if share > 0 and not branch.waiting
+        }
+        return min(debts, key=debts.__getitem__, default=None)
+
+    def _ask_branch(self, branch: Branch) -> Batch:
+        if not branch.started:
+            branch.launch(self.workflow.initialisation.draw(self.arena, branch.size))
+        return self._batch(branch.ask(), branch)
+
+    def _batch(self, points: Floats, branch: Branch | None) -> Batch:
+        granted = self.evaluator.reserve(len(points))
+        if granted < len(points):
+            points = points[:granted]
+        return Batch(self.evaluator.space.decode(points), points, branch)
+
+    def _tell_unowned(self, batch: Batch, cost: Floats, old_cost: float) -> None:
+        if self.evaluator.best_cost < old_cost:
+            self.arena.leader = None
+        start = self._common_start
+        if start is not None and np.array_equal(batch.points, start.x[np.isnan(start.cost)]):
+            start.cost[np.isnan(start.cost)] = cost
+            self._split(start)
+
+    def _split(self, start: Launch) -> None:
+        niching = self.workflow.niching
+        assert isinstance(niching, Partition)
+        groups = niching.split(self.arena, start.x, start.cost, [branch.size for branch in self.branches])
+        for branch, rows in zip(self.branches, groups, strict=True):
+            branch.launch(Launch(start.x[rows], start.cost[rows], start.step))
+        self._common_start, self._common_start_is_out = None, False
