@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from modular_ec.compiled import Floats, Integers, summing_kernel
+from modular_ec.compiled import Floats, Integers, kernel
 
 PERCENTAGES = (2, 5, 10, 25)
 
@@ -33,15 +33,14 @@ def _typical_distances(distances: Floats, members: Integers, scratch: Floats) ->
     return total / count, median
 
 
-@summing_kernel
+@kernel
 def _gather_distances(distances: Floats, members: Integers, lengths: Floats) -> tuple[int, float]:
     count, total = 0, 0.0
     for position in range(len(members)):
         row = distances[members[position]]
         for earlier in range(position):
-            length = row[members[earlier]]
-            if length > 0:
-                lengths[count] = length
-                total += length
-                count += 1
+            length = row[np.uint64(members[earlier])]  # Unsigned indices spare the check for negative ones.
+            lengths[np.uint64(count)] = length
+            total += length
+            count += length > 0
     return count, total

@@ -18,8 +18,8 @@ def moment_features(y: Floats) -> dict[str, float]:
     standardised = (y - mean(y)) / deviation(y)
     squares = standardised * standardised
     return {
-        "ela_distr.skewness": squares @ standardised / len(y),
-        "ela_distr.kurtosis": squares @ squares / len(y) - 3,
+        "ela_distr.skewness": squares.dot(standardised) / len(y),
+        "ela_distr.kurtosis": squares.dot(squares) / len(y) - 3,
     }
 
 

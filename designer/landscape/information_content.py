@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from designer.landscape.geometry import greedy_tour
 from modular_ec.compiled import Flags, Floats, Integers, kernel
 
 # A slope below the sensitivity counts as level.
@@ -11,8 +12,7 @@ DOWN, LEVEL, UP = 0, 1, 2
 
 
 def information_features(distances: Floats, y: Floats, tour_start: int) -> dict[str, float]:
-    tour = np.empty(len(y), np.int64)
-    _fill_greedy_tour(distances, tour_start, np.arange(len(y)), tour)
+    tour = greedy_tour(distances, tour_start)
     here, there = tour[:-1], tour[1:]
     lengths = distances[here, there]
     moves = lengths > 0  # A repeated point has no slope.
@@ -35,21 +35,6 @@ def information_features(distances: Floats, y: Floats, tour_start: int) -> dict[
         "ic.eps_ratio": np.log10(turning[-1]) if len(turning) else np.nan,
         "ic.m0": turn_share[0],
     }
-
-
-@kernel
-def _fill_greedy_tour(distances: Floats, start: int, unvisited: Integers, tour: Integers) -> None:
-    """Always go to the nearest unvisited point. `unvisited` arrives as 0 .. n - 1 and is used up."""
-    chosen = start
-    for position in range(len(tour)):
-        remaining = len(tour) - position - 1
-        tour[position] = unvisited[chosen]
-        unvisited[chosen] = unvisited[remaining]
-        row = distances[tour[position]]
-        chosen, shortest = 0, np.inf
-        for slot in range(remaining):
-            if row[unvisited[slot]] < shortest:
-                chosen, shortest = slot, row[unvisited[slot]]
 
 
 @kernel

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from designer.landscape.regression import Fit, fit_least_squares
+from designer.landscape.regression import Fit, adjusted_r2
 from modular_ec.compiled import Floats
 
 
@@ -62,7 +62,7 @@ def interaction_features(terms: Terms, y: Floats, worth_fitting: Callable[[int],
         "ela_meta.quad_w_interact.adj_r2": terms.quadratic,
     }
     return {
-        name: fit_least_squares(_with_products(factors), y[None]).adjusted_r2[0]
+        name: adjusted_r2(_with_products(factors), y)
         for name, factors in models.items()
         if worth_fitting(_size_with_products(len(factors)))
     }

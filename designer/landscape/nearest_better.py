@@ -2,18 +2,17 @@
 
 import numpy as np
 
+from designer.landscape.geometry import NO_POINT, nearest_better
 from designer.landscape.statistics import correlation, deviation, mean
-from modular_ec.compiled import Floats, Integers, kernel
+from modular_ec.compiled import Floats, Integers
 
-NO_POINT = -1
 # On a grid the distances differ by rounding alone, and that is no spread to divide by.
 SMALLEST_RELATIVE_SPREAD = 1e-9
 
 
 def nearest_better_features(distances: Floats, nearest: Integers, y: Floats) -> dict[str, float]:
     """A point with no strictly better one has no edge, and takes the distance to its nearest neighbour."""
-    better = np.full(len(y), NO_POINT)
-    _find_nearest_better(distances, y, better)
+    better = nearest_better(distances, y)
     has_better = better != NO_POINT
     points = np.arange(len(y))
     to_nearest = distances[points, nearest]
@@ -35,13 +34,3 @@ def nearest_better_features(distances: Floats, nearest: Integers, y: Floats) -> 
 def _spread(lengths: Floats) -> float:
     spread = deviation(lengths)
     return spread if spread > SMALLEST_RELATIVE_SPREAD * mean(lengths) else 0.0
-
-
-@kernel
-def _find_nearest_better(distances: Floats, y: Floats, better: Integers) -> None:
-    for point in range(len(y)):
-        shortest = np.inf
-        for other in range(len(y)):
-            length = distances[point, other] if y[other] < y[point] else np.inf
-            if length < shortest:
-                better[point], shortest = other, length

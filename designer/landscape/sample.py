@@ -34,7 +34,7 @@ def checked_arrays(x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     points, values = np.asarray(x, np.float64), np.asarray(y, np.float64)
     if points.ndim != 2 or points.shape[1] == 0 or values.shape != points.shape[:1]:
         raise ValueError(
-            f"A sample needs x of shape (n, d) and y of shape (n,), but got {points.shape} and {values.shape}."
+            f"x must have shape (n, d) and y shape (n,), but they have {points.shape} and {values.shape}."
         )
     if not np.isfinite(points).all():
         row, column = np.argwhere(~np.isfinite(points))[0]

@@ -12,13 +12,13 @@ def mean(values: Floats) -> float:
 def deviation(values: Floats) -> float:
     """The sample standard deviation, with n - 1 degrees of freedom."""
     centred = values - mean(values)
-    return np.sqrt(centred @ centred / (len(values) - 1))
+    return np.sqrt(centred.dot(centred) / (len(values) - 1))
 
 
 def correlation(first: Floats, second: Floats) -> float:
     """Pearson's coefficient; NaN if either side is constant."""
     first, second = first - mean(first), second - mean(second)
-    return first @ second / np.sqrt((first @ first) * (second @ second))
+    return first.dot(second) / np.sqrt(first.dot(first) * second.dot(second))
 
 
 def ranks(values: Floats) -> Floats:
