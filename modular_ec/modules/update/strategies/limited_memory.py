@@ -1,0 +1,223 @@
+"""Strategies for hundreds of variables, which keep a few evolution paths in place of a covariance."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from modular_ec.compiled import Floats, Integers, kernel, summing_kernel
+from modular_ec.module_types import Strategy
+from modular_ec.modules.update.strategies.search import (
+    PATH_RATE,
+    STEP_BIAS,
+    STEP_RATE,
+    Search,
+    accumulate,
+    adapt_step,
+    close_generation,
+    move_mean,
+    new_search,
+    points,
+    recombine,
+    typical_deviation,
+)
+from modular_ec.modules.update.strategies.triangular import inner
+from modular_ec.parameters import Settings
+from modular_ec.randomness import Stream, normal, normals, uniform
+
+if TYPE_CHECKING:
+    from modular_ec.branch import Branch
+
+_MIXED_PATHS = 4
+_SUCCESS_RATE = 0.3
+_SIGNIFICANCE = 0.05
+
+
+class Mixture(NamedTuple):
+    """`by_age` lists the rows of `paths`, oldest first, and `stored_at` holds each row's generation.
+
+    `success` is the one smoothed statistic of the test against `previous_costs`, which are sorted.
+    """
+
+    search: Search
+    path: Floats
+    paths: Floats
+    by_age: Integers
+    stored_at: Integers
+    previous_costs: Floats
+    success: Floats
+
+
+class Directions(NamedTuple):
+    """Each row of `paths` remembers four times as long as the one before. `white` holds the raw draws."""
+
+    search: Search
+    white: Floats
+    paths: Floats
+
+
+class PathStrategy(Strategy):
+    parameters = (STEP_RATE, STEP_BIAS, PATH_RATE)
+
+    def step(self, branch: Branch, state: Mixture | Directions) -> float:
+        return typical_deviation(state.search.deviation)
+
+    @staticmethod
+    def _arguments(branch: Branch, settings: Settings) -> tuple[float, float, float, float, float]:
+        evaluator = branch.arena.evaluator
+        rates = settings["step_rate"], settings["step_bias"], settings["path_rate"]
+        return *rates, evaluator.best_cost, evaluator.cost_scale
+
+
+class MixtureModel(PathStrategy):
+    """Samples mirrored pairs from a mixture of a few stored paths, at a cost linear in d."""
+
+    name = "mmes"
+    source = "He, Zheng and Zhou 2021"
+
+    def start(self, branch: Branch) -> Mixture:
+        search = new_search(branch)
+        size, n = search.steps.shape
+        count = 2 * math.ceil(math.sqrt(n))
+        paths, stored_at = np.zeros((count, n)), np.zeros(count, np.int64)
+        return Mixture(search, np.zeros(n), paths, np.arange(count), stored_at, np.zeros(size), np.zeros(1))
+
+    def vary(self, branch: Branch, state: Mixture, x: Floats, settings: Settings) -> Floats:
+        return _sample_mixture(state, branch.arena.stream)
+
+    def learn(self, branch: Branch, state: Mixture, x: Floats, cost: Floats, settings: Settings) -> None:
+        branch.converged = _update_mixture(state, x, cost, *self._arguments(branch, settings))
+
+    def microseconds(self, dimension: int) -> float:
+        return 0.6 + 0.008 * dimension
+
+
+class LimitedMemory(PathStrategy):
+    """Stretches its samples along paths of ever longer memory, at a cost of d log d."""
+
+    name = "lm_ma"
+    source = "Loshchilov, Glasmachers and Beyer 2019"
+
+    def start(self, branch: Branch) -> Directions:
+        search = new_search(branch)
+        n = len(search.mean)
+        return Directions(search, np.zeros_like(search.steps), np.zeros((4 + int(3 * math.log(n)), n)))
+
+    def vary(self, branch: Branch, state: Directions, x: Floats, settings: Settings) -> Floats:
+        return _sample_directions(state, branch.arena.stream)
+
+    def learn(self, branch: Branch, state: Directions, x: Floats, cost: Floats, settings: Settings) -> None:
+        branch.converged = _update_directions(state, x, cost, *self._arguments(branch, settings))
+
+    def microseconds(self, dimension: int) -> float:
+        return 0.7 + 0.02 * dimension
+
+
+@summing_kernel
+def _sample_mixture(state: Mixture, stream: Stream) -> Floats:
+    steps, count = state.search.steps, len(state.paths)
+    size, n = steps.shape
+    ca = 3.8 / max(n, 10)
+    gamma = 1.0 - (1.0 - ca) ** count
+    half = (size + 1) // 2
+    draws, isotropic = normals(stream, half, n), math.sqrt(1.0 - gamma)
+    for i in range(half):
+        for j in range(n):
+            steps[i, j] = isotropic * draws[i, j]
+        for _ in range(_MIXED_PATHS):
+            age = int(math.log(1.0 - uniform(stream)) / math.log(1.0 - ca)) % count
+            row, weight = state.by_age[count - 1 - age], math.sqrt(gamma / _MIXED_PATHS) * normal(stream)
+            for j in range(n):
+                steps[i, j] += weight * state.paths[row, j]
+    for i in range(half, size):
+        for j in range(n):
+            steps[i, j] = -steps[i - half, j]
+    return points(state.search)
+
+
+@kernel
+def _update_mixture(
+    state: Mixture,
+    x: Floats,
+    cost: Floats,
+    rate: float,
+    bias: float,
+    path_rate: float,
+    best: float,
+    scale: float,
+) -> bool:
+    search, order = state.search, np.argsort(cost)
+    generation = search.progress.records[0].generations
+    cc = 0.4 / math.sqrt(len(state.path))
+    accumulate(state.path, move_mean(search, order, x[order[0]]), cc * 2.0**path_rate, search.mass)
+    _store_path(state, generation, math.ceil(1.0 / cc))
+    improved = 0.0
+    for rank in range(len(order) // 2):
+        improved += search.weights[rank] * (cost[order[rank]] < state.previous_costs[rank])
+        state.previous_costs[rank] = cost[order[rank]]
+    change = 0.0
+    if generation > 0:
+        gain = math.sqrt(_SUCCESS_RATE * (2.0 - _SUCCESS_RATE) * search.mass)
+        state.success[0] = (1.0 - _SUCCESS_RATE) * state.success[0] + gain * (2.0 * improved - 1.0)
+        confidence = 0.5 * math.erfc(-state.success[0] / math.sqrt(2.0))
+        change = 2.0**rate * (confidence - 1.0 + _SIGNIFICANCE * 2.0**bias)
+    return close_generation(search, change, cost[order[0]], cost[order[len(order) // 2]], best, scale)
+
+
+@kernel
+def _store_path(state: Mixture, generation: int, spacing: int) -> None:
+    """Overwrite the path that follows its elder most closely, or the oldest if all are far enough apart."""
+    by_age, stored_at = state.by_age, state.stored_at
+    dropped, closest = 0, spacing
+    if generation >= len(by_age):
+        for k in range(1, len(by_age)):
+            gap = stored_at[by_age[k]] - stored_at[by_age[k - 1]]
+            if gap < closest:
+                dropped, closest = k, gap
+    row = by_age[dropped]
+    for k in range(dropped, len(by_age) - 1):
+        by_age[k] = by_age[k + 1]
+    by_age[-1], stored_at[row] = row, generation
+    for j in range(len(state.path)):
+        state.paths[row, j] = state.path[j]
+
+
+@summing_kernel
+def _sample_directions(state: Directions, stream: Stream) -> Floats:
+    steps, paths = state.search.steps, state.paths
+    size, n = steps.shape
+    draws = normals(stream, size, n)
+    for i in range(size):
+        for j in range(n):
+            steps[i, j] = state.white[i, j] = draws[i, j]
+    for k in range(min(state.search.progress.records[0].generations, len(paths))):
+        cd = 1.0 / (1.5**k * max(n, 10))
+        for i in range(size):
+            along = cd * inner(paths[k], steps[i])
+            for j in range(n):
+                steps[i, j] = (1.0 - cd) * steps[i, j] + along * paths[k, j]
+    return points(state.search)
+
+
+@kernel
+def _update_directions(
+    state: Directions,
+    x: Floats,
+    cost: Floats,
+    rate: float,
+    bias: float,
+    path_rate: float,
+    best: float,
+    scale: float,
+) -> bool:
+    search, order = state.search, np.argsort(cost)
+    size, n = search.steps.shape
+    move_mean(search, order, x[order[0]])
+    white_step = recombine(search.weights, state.white, order)
+    for k in range(len(state.paths)):
+        cc = min(2.0**path_rate * min(size / n, 0.5) / 4.0**k, 1.0)
+        accumulate(state.paths[k], white_step, cc, search.mass)
+    change, _ = adapt_step(search, white_step, search.mass, rate, bias)
+    return close_generation(search, change, cost[order[0]], cost[order[size // 2]], best, scale)

@@ -1,0 +1,156 @@
+"""What every population strategy shares: weights, the mean, step-size control, the box and integers.
+
+A point is mean + deviation × step, gene by gene. Strategies learn from the steps that they drew, and take
+the repair for a part of the objective: a repaired point is no sample of their distribution.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from modular_ec.compiled import Floats, Integers, kernel, summing_kernel
+from modular_ec.modules.update.strategies.stopping import Progress, is_over, new_progress
+from modular_ec.modules.update.strategies.triangular import inner
+from modular_ec.parameters import Range
+
+if TYPE_CHECKING:
+    from modular_ec.branch import Branch
+
+STEP_RATE = Range("step_rate", -1.0, 1.0, 0.0)
+STEP_BIAS = Range("step_bias", -1.0, 1.0, 0.0)
+PATH_RATE = Range("path_rate", -1.0, 1.0, 0.0)
+COVARIANCE_RATE = Range("covariance_rate", -2.0, 1.0, 0.0)
+
+LARGEST_DEVIATION = 0.4
+SMALLEST_DEVIATION = 1e-18
+LARGEST_OVERHANG = 2.5
+"""How many deviations the mean may lie outside the box, where clipping puts most samples on the bound."""
+_PULL_INTO_BOX = 0.1
+_PLATEAU_GROWTH = 0.3
+
+
+class Search(NamedTuple):
+    """`weights` go by rank and sum to 1 over the better half; `mass` is their effective number, μ_eff.
+
+    `floor` is the least deviation of each gene, and `steps` the (size, d) steps of this generation.
+    """
+
+    mean: Floats
+    deviation: Floats
+    floor: Floats
+    steps: Floats
+    step_path: Floats
+    weights: Floats
+    mass: float
+    progress: Progress
+
+
+def log_weights(count: int) -> Floats:
+    """Positive for the better half, where they sum to 1, and negative for the worse (Hansen 2016)."""
+    weights = np.log((max(count, 2) + 1) / 2 / np.arange(1, count + 1))
+    return weights / weights[weights > 0].sum()
+
+
+def effective_number(weights: Floats) -> float:
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def integer_floor(grid: Floats) -> Floats:
+    """Deviations at which a generation still tries other integers, yet most of its points do not."""
+    return grid * min(0.25, 0.8 / math.sqrt(max(np.count_nonzero(grid), 1)))
+
+
+def new_search(branch: Branch, scales: Floats | float = 1.0) -> Search:
+    """Centred on the better half of the branch's points, at `scales` times its step."""
+    dimension, size = branch.arena.dimension, max(branch.size, 4)
+    mean = np.maximum(log_weights(len(branch.x)), 0.0) @ branch.x[np.argsort(branch.cost, kind="stable")]
+    floor = np.maximum(integer_floor(branch.arena.grid), SMALLEST_DEVIATION)
+    deviation = np.clip(branch.step * scales, floor, LARGEST_DEVIATION)
+    weights = log_weights(size)
+    mass = effective_number(weights[: size // 2])
+    steps, progress = np.zeros((size, dimension)), new_progress(dimension, size)
+    return Search(mean, deviation, floor, steps, np.zeros(dimension), weights, mass, progress)
+
+
+@kernel
+def typical_deviation(deviation: Floats) -> float:
+    return math.sqrt(inner(deviation, deviation) / len(deviation))
+
+
+@summing_kernel
+def points(search: Search) -> Floats:
+    x = np.empty(search.steps.shape)
+    for i in range(x.shape[0]):
+        for j in range(x.shape[1]):
+            x[i, j] = search.mean[j] + search.deviation[j] * search.steps[i, j]
+    return x
+
+
+@summing_kernel
+def recombine(weights: Floats, rows: Floats, order: Integers) -> Floats:
+    total = np.zeros(rows.shape[1])
+    for rank in range(len(order) // 2):
+        weight, row = weights[rank], order[rank]
+        for j in range(len(total)):
+            total[j] += weight * rows[row, j]
+    return total
+
+
+@kernel
+def move_mean(search: Search, order: Integers, best_point: Floats) -> Floats:
+    """Recombine the better half, and return that step.
+
+    The mean stays outside the box only in genes that the generation's best point has on the bound.
+    """
+    mean, deviation = search.mean, search.deviation
+    step = recombine(search.weights, search.steps, order)
+    for j in range(len(mean)):
+        mean[j] += deviation[j] * step[j]
+        bound = min(max(mean[j], 0.0), 1.0)
+        if mean[j] != bound:
+            reach = LARGEST_OVERHANG * deviation[j] if best_point[j] == bound else 0.0
+            mean[j] = bound + min(max((1.0 - _PULL_INTO_BOX) * (mean[j] - bound), -reach), reach)
+    return step
+
+
+@summing_kernel
+def accumulate(path: Floats, step: Floats, rate: float, mass: float) -> None:
+    """Fade `step` into an evolution path, which stays standard normal under random selection."""
+    gain = math.sqrt(rate * (2.0 - rate) * mass)
+    for j in range(len(path)):
+        path[j] = (1.0 - rate) * path[j] + gain * step[j]
+
+
+@kernel
+def adapt_step(
+    search: Search, white_step: Floats, mass: float, rate: float, bias: float
+) -> tuple[float, bool]:
+    """Cumulative step-size adaptation: the log of the change, and whether the path is of ordinary length."""
+    n = len(white_step)
+    cs = (search.mass + 2.0) / (n + search.mass + 3.0)
+    damping = 1.0 + cs + 2.0 * max(0.0, math.sqrt((search.mass - 1.0) / (n + 1.0)) - 1.0)
+    accumulate(search.step_path, white_step, cs, mass)
+    filled = 1.0 - (1.0 - cs) ** (2.0 * (search.progress.records[0].generations + 1))
+    square = inner(search.step_path, search.step_path) / filled
+    expected = math.sqrt(n) * (1.0 - 1.0 / (4.0 * n) + 1.0 / (21.0 * n * n))
+    excess = math.sqrt(square) / expected - 1.0 + 0.25 * bias / math.sqrt(n + 10.0)
+    return min(2.0**rate * cs / damping * excess, 1.0), square < n * (2.0 + 4.0 / (n + 1.0))
+
+
+@kernel
+def close_generation(
+    search: Search, log_change: float, least: float, median: float, best_cost: float, cost_scale: float
+) -> bool:
+    """Rescale the deviations, further on a plateau. Whether the search is over."""
+    deviation, floor = search.deviation, search.floor
+    factor = math.exp(log_change + (_PLATEAU_GROWTH if least == median else 0.0))
+    widest = 0.0
+    for j in range(len(deviation)):
+        deviation[j] = max(min(factor * deviation[j], LARGEST_DEVIATION), floor[j])
+        if floor[j] == SMALLEST_DEVIATION:
+            widest = max(widest, deviation[j])
+    step = widest if widest > 0.0 else typical_deviation(deviation)
+    return is_over(search.progress, least, median, step, best_cost, cost_scale)
