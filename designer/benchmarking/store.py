@@ -58,6 +58,6 @@ def _line(run: Run) -> str:
 
 def _parse(line: str) -> Run:
     case, budget, probe, seconds, *fields = line.split("\t")
-    filled = accumulate(fields, lambda before, now: now or before)
-    curve = np.array(list(filled), dtype=float)
+    filled: list[str] = list(accumulate(fields, lambda before, now: now or before))
+    curve = np.array(filled, dtype=float)
     return Run(case, int(budget), float(probe), float(seconds), curve)
