@@ -60,6 +60,8 @@ class Branch:
         self.ledger = Ledger()
         self.started = self.converged = self.waiting = False
         self._launch: Launch | None = None
+        self._best_metric: tuple[float, Floats | None] | None = None
+        self._best_metric_cost = 0.0
         self._stages: list[tuple[Operator, Any, dict[str, Any]]] = []
 
     def launch(self, launch: Launch) -> None:
@@ -115,6 +117,10 @@ class Branch:
         if self.converged or (self.restart is not None and self.restart.is_due(self)):
             self._start_again()
 
+    @property
+    def is_between_attempts(self) -> bool:
+        return self._launch is not None
+
     def has_converged(self) -> bool:
         if not self.is_population:
             return self.converged
@@ -139,6 +145,12 @@ class Branch:
         operator, state, _ = self._stages[0]
         return operator.shape(self, state)
 
+    def metric_at_best(self) -> tuple[float, Floats | None]:
+        """The step and shape of the attempt that found this branch's best point."""
+        if self._best_metric is not None and self._best_metric_cost <= self.ledger.best_cost:
+            return self._best_metric
+        return self.current_step(), self.current_shape()
+
     def keep(self, rows: Integers) -> None:
         self.x, self.cost = self.x[rows], self.cost[rows]
         self.traits = {name: values[rows] for name, values in self.traits.items()}
@@ -159,6 +171,9 @@ class Branch:
 
     def _start_again(self) -> None:
         self.arena.optima.append(self.x[np.argmin(self.cost)].copy())
+        if self.arena.leader is self and self.ledger.attempt_cost <= self.ledger.best_cost:
+            self._best_metric = self.current_step(), self.current_shape()
+            self._best_metric_cost = self.ledger.best_cost
         self.ledger.restarts += 1
         # A searcher that cannot go on starts again even without a restart module: the budget is exact.
         self.launch((self.restart or Restart()).relaunch(self))

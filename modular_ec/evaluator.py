@@ -48,17 +48,22 @@ class Evaluator:
         self.handed_out += granted
         return granted
 
-    def record(self, points: Floats, values: Floats, violations: Floats | None = None) -> tuple[Floats, int]:
-        """Take the results of reserved points. Returns their costs and the row of the least."""
+    def record(
+        self, points: Floats, values: Floats, violations: Floats | None = None, x: Floats | None = None
+    ) -> tuple[Floats, int]:
+        """Take the results of reserved points. Returns their costs and the row of the least.
+
+        `x` is what was evaluated, where that is not exactly the decoded points.
+        """
         self.spent += len(values)
-        cost, least, failures = self._rank(points, values, violations, None)
+        cost, least, failures = self._rank(points, values, violations, x)
         self.failures += failures
         return cost, least
 
-    def admit(self, x: Floats, values: Floats) -> tuple[Floats, Floats]:
+    def admit(self, x: Floats, values: Floats, violations: Floats | None = None) -> tuple[Floats, Floats]:
         """Take results that the user already had, free of charge. Returns their unit points and costs."""
         points = self.space.encode(x)
-        return points, self._rank(points, values, None, x)[0]
+        return points, self._rank(points, values, violations, x)[0]
 
     def _rank(
         self, points: Floats, values: Floats, violations: Floats | None, x: Floats | None

@@ -1,7 +1,7 @@
 """A workflow at work: ask for a batch of points, tell their values, until the budget is spent."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,15 @@ class Batch(NamedTuple):
     x: Floats
     points: Floats
     branch: Branch | None
+
+
+class Decision(NamedTuple):
+    """How one slice of the budget began. `settings` has each funded branch's, by its index and module."""
+
+    spent: int
+    best_value: float
+    shares: list[float]
+    settings: dict[int, dict[str, dict[str, Any]]]
 
 
 Controller = Callable[["Run"], None]
@@ -52,6 +61,7 @@ class Run:
         self.branches = arena.branches = [Branch(modules, arena) for modules in workflow.branches]
         self.is_portfolio = isinstance(workflow.niching, Portfolio)
         self.shares = [float(branch.size) for branch in self.branches]
+        self.decisions: list[Decision] = []
         self._controller = controller
         self._slice_start = self._slice_end = 0
         self._only: Branch | None = None
@@ -91,6 +101,15 @@ class Run:
         step = self.branches[int(np.argmax(self.shares))].current_step()
         moves = step * normals(self.arena.stream, count, self.arena.dimension)
         return self._batch(np.clip(self.evaluator.best_point + moves, 0.0, 1.0), None)
+
+    def ask_round(self) -> list[Batch]:
+        """Batches that give every worker a point, as far as the budget allows."""
+        batches: list[Batch] = []
+        idle = self.arena.workers
+        while idle > 0 and self.evaluator.handed_out < self.evaluator.budget:
+            batches.append(self.ask() or self.ask_surplus(idle))
+            idle -= len(batches[-1].x)
+        return batches
 
     def tell(self, batch: Batch, values: Floats, violations: Floats | None = None) -> None:
         """`values` is a float64 array with one entry for each row of `batch.x`."""
@@ -132,8 +151,13 @@ class Run:
             self.give_slice_to(scores.index(max(scores)))
         if self._controller is not None:
             self._controller(self)
-        funded = [branch for branch, share in zip(self.branches, self.shares, strict=True) if share > 0]
-        self._only = funded[0] if len(funded) == 1 else None
+        funded = [index for index, share in enumerate(self.shares) if share > 0]
+        self._only = self.branches[funded[0]] if len(funded) == 1 else None
+        settings = {
+            index: {module.name: dict(values) for module, values in self.branches[index].settings.items()}
+            for index in funded
+        }
+        self.decisions.append(Decision(self._slice_start, self.evaluator.best_value, self.shares, settings))
 
     def _most_behind(self) -> Branch | None:
         """The free branch furthest behind its share: of this slice in a portfolio, else of the run."""

@@ -1,4 +1,4 @@
-"""How long a decision holds, and which branch of a portfolio gets the budget when nothing controls the run."""
+"""How long a decision holds, and which branch of a portfolio gets the budget if nothing controls the run."""
 
 from modular_ec.arena import Arena
 

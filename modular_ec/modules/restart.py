@@ -87,7 +87,7 @@ class IncreasingPopulation(Restart):
 
 
 class TwoRegimes(Restart):
-    """Once converged, go on in the regime that has spent less: growing populations, or small and narrow ones."""
+    """Once converged, take the regime that has spent less: growing populations, or small narrow ones."""
 
     name = "bipop"
     source = "Hansen 2009"

@@ -19,7 +19,7 @@ _SMALLEST_STEP = 1e-9
 
 
 class Migration(Sharing):
-    """The best member of branch `target` (counted round the workflow's branches) replaces this one's worst."""
+    """The best member of branch `target` (modulo the number of branches) replaces this one's worst."""
 
     name = "migration"
     source = "Guo et al. 2025"
@@ -56,8 +56,8 @@ class HandOver(Sharing):
             return
         step, shape = branch.current_step(), branch.current_shape()
         if settings["take"] == "everything" and leader is not None:
-            learned = leader.current_shape()
-            step, shape = leader.current_step(), shape if learned is None else learned
+            step, learned = leader.metric_at_best()
+            shape = shape if learned is None else learned
         branch.begin(evaluator.best_point[None, :].copy(), np.array([cost]), max(step, _SMALLEST_STEP), shape)
 
 

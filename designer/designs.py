@@ -1,0 +1,99 @@
+"""A design: the workflow that Agent-1 wrote for a problem, and the features that it saw."""
+
+import json
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from designer import inputs
+from designer.opening import Opening
+from designer.policies.composer import compose
+from designer.policies.model import Model, ModelChoice, resolve_model
+from modular_ec import Evaluator, Workflow
+from modular_ec.evaluator import checked_count
+from modular_ec.workflow import check_version
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Design:
+    """`controlled` says whether Agent-2 steers the run. `model` is the id of the model that wrote it."""
+
+    workflow: Workflow
+    features: dict[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    controlled: bool = True
+    model: str | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "version": FORMAT_VERSION,
+            "workflow": self.workflow.to_dict(),
+            "features": self.features,
+            "notes": list(self.notes),
+            "controlled": self.controlled,
+            "model": self.model,
+        }
+
+    @classmethod
+    def from_dict(cls, document: object) -> Self:
+        """Other keys, such as the `id` that the service adds, are ignored."""
+        if not isinstance(document, Mapping) or "workflow" not in document:
+            raise ValueError('a design is an object with "version" and "workflow"')
+        check_version(document, "design", FORMAT_VERSION)
+        features, notes = document.get("features", {}), document.get("notes", [])
+        controlled, model = document.get("controlled", True), document.get("model")
+        if not isinstance(features, Mapping) or not all(map(_is_finite_number, features.values())):
+            raise ValueError('the "features" of a design must map names to finite numbers')
+        if not isinstance(notes, list) or not all(isinstance(note, str) for note in notes):
+            raise ValueError('the "notes" of a design must be a list of strings')
+        if not isinstance(controlled, bool) or not isinstance(model, str | None):
+            raise ValueError('in a design, "controlled" must be true or false, and "model" a string or null')
+        return cls(Workflow.from_dict(document["workflow"]), dict(features), tuple(notes), controlled, model)
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        return cls.from_dict(json.loads(text))
+
+    def explain(self) -> str:
+        """The workflow as a tree, then the notes on the sample and every feature."""
+        width = max(map(len, self.features), default=0)
+        features = [f"  {name:{width}}  {value:10.4g}" for name, value in sorted(self.features.items())]
+        return "\n".join([self.workflow.tree(), *self.notes, *(["Features:"] if features else []), *features])
+
+
+def design(
+    X: ArrayLike, y: ArrayLike, bounds: Any, *, budget: int, workers: int = 1, model: ModelChoice = None
+) -> Design:
+    """Design an optimiser for the problem that the samples `X` (n, d) and their values `y` (n,) come from.
+
+    `budget` is the number of new evaluations that it will get, `workers` how many run at once.
+    A NaN or infinite value marks a failed evaluation. Rows outside `bounds` are left out, with a note.
+    """
+    space = inputs.space_of(bounds)
+    x, values, notes = inputs.checked_samples(X, y, space)
+    if not len(x):
+        raise ValueError("x has no rows: a design needs samples of the problem")
+    if not space.dimension:
+        raise ValueError("every variable is fixed by equal bounds, so there is nothing to design for")
+    opening = Opening(Evaluator(space, budget), np.random.default_rng(0))
+    opening.admit(x, values)
+    return design_from(opening, resolve_model(model), checked_count(workers, "workers"), notes)
+
+
+def design_from(opening: Opening, model: Model, workers: int, notes: list[str]) -> Design:
+    landscape = opening.describe()
+    context = opening.situation(landscape.features, workers).context()
+    return Design(compose(model, context), landscape.features, (*notes, *landscape.notes), model=model.id)
+
+
+def _is_finite_number(value: object) -> bool:
+    return isinstance(value, int | float) and abs(value) <= sys.float_info.max

@@ -1,0 +1,1 @@
+"""Training the agents. Rollouts need only the base install; the learners need the `train` extra."""
