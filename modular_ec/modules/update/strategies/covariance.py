@@ -20,6 +20,7 @@ from modular_ec.modules.update.strategies.search import (
     move_mean,
     new_search,
     points,
+    ranking,
     recombine,
 )
 from modular_ec.modules.update.strategies.triangular import factorise, inner, solve, solve_transposed
@@ -151,14 +152,14 @@ def update(
 ) -> bool:
     """Learn from a generation. Whether the search is over."""
     step_rate, step_bias, path_rate, covariance_rate = tuning
-    search, order = gaussian.search, np.argsort(cost)
+    search = gaussian.search
+    order, least, median = ranking(search, cost)
     step = move_mean(search, order, x[order[0]])
     white_step = recombine(search.weights, gaussian.white, order)
     change, is_steady = adapt_step(search, white_step, gaussian.step_mass, step_rate, step_bias)
     mass, speed = gaussian.step_mass * is_steady, 2.0**path_rate
     accumulate(gaussian.path, step, min(speed * gaussian.rates.path, 1.0), mass)
     accumulate(gaussian.diagonal_path, step, min(speed * gaussian.diagonal_rates.path, 1.0), mass)
-    least, median = cost[order[0]], cost[order[len(order) // 2]]
     is_definite = True
     if least < cost[order[-1]]:
         _adapt_deviations(gaussian, order, 2.0**covariance_rate)

@@ -20,6 +20,7 @@ from modular_ec.modules.update.strategies.search import (
     move_mean,
     new_search,
     points,
+    ranking,
     recombine,
     typical_deviation,
 )
@@ -148,7 +149,8 @@ def _update_mixture(
     best: float,
     scale: float,
 ) -> bool:
-    search, order = state.search, np.argsort(cost)
+    search = state.search
+    order, least, median = ranking(search, cost)
     generation = search.progress.records[0].generations
     cc = 0.4 / math.sqrt(len(state.path))
     accumulate(state.path, move_mean(search, order, x[order[0]]), cc * 2.0**path_rate, search.mass)
@@ -163,7 +165,7 @@ def _update_mixture(
         state.success[0] = (1.0 - _SUCCESS_RATE) * state.success[0] + gain * (2.0 * improved - 1.0)
         confidence = 0.5 * math.erfc(-state.success[0] / math.sqrt(2.0))
         change = 2.0**rate * (confidence - 1.0 + _SIGNIFICANCE * 2.0**bias)
-    return close_generation(search, change, cost[order[0]], cost[order[len(order) // 2]], best, scale)
+    return close_generation(search, change, least, median, best, scale)
 
 
 @kernel
@@ -212,7 +214,8 @@ def _update_directions(
     best: float,
     scale: float,
 ) -> bool:
-    search, order = state.search, np.argsort(cost)
+    search = state.search
+    order, least, median = ranking(search, cost)
     size, n = search.steps.shape
     move_mean(search, order, x[order[0]])
     white_step = recombine(search.weights, state.white, order)
@@ -220,4 +223,4 @@ def _update_directions(
         cc = min(2.0**path_rate * min(size / n, 0.5) / 4.0**k, 1.0)
         accumulate(state.paths[k], white_step, cc, search.mass)
     change, _ = adapt_step(search, white_step, search.mass, rate, bias)
-    return close_generation(search, change, cost[order[0]], cost[order[size // 2]], best, scale)
+    return close_generation(search, change, least, median, best, scale)

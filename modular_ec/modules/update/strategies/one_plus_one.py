@@ -11,7 +11,12 @@ from modular_ec.compiled import Floats, kernel, summing_kernel
 from modular_ec.module_types import LocalSearch
 from modular_ec.modules.update.strategies.cma import CMA_PARAMETERS, tuning_of
 from modular_ec.modules.update.strategies.covariance import Tuning, new_gaussian
-from modular_ec.modules.update.strategies.search import LARGEST_DEVIATION, LARGEST_OVERHANG, accumulate
+from modular_ec.modules.update.strategies.search import (
+    COARSE_DEVIATION,
+    LARGEST_DEVIATION,
+    LARGEST_OVERHANG,
+    accumulate,
+)
 from modular_ec.modules.update.strategies.stopping import Progress, is_over, new_progress
 from modular_ec.modules.update.strategies.triangular import inner
 from modular_ec.parameters import Settings
@@ -107,7 +112,8 @@ def _propose(state: Elitist, stream: Stream) -> Floats:
     for j in range(n):
         bound = min(max(state.parent[j], 0.0), 1.0)
         if state.parent[j] != bound:
-            reach = LARGEST_OVERHANG * status.sigma * math.sqrt(inner(state.factor[j], state.factor[j]))
+            deviation = status.sigma * math.sqrt(inner(state.factor[j], state.factor[j]))
+            reach = LARGEST_OVERHANG * deviation * max(1.0 - deviation / COARSE_DEVIATION, 0.0)
             state.parent[j] = min(max(state.parent[j], bound - reach), bound + reach)
         state.white[j], state.step[j] = white[j], inner(state.factor[j], white)
         state.trial[j] = state.parent[j] + status.sigma * state.step[j]

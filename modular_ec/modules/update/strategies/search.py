@@ -28,7 +28,8 @@ LARGEST_DEVIATION = 0.4
 SMALLEST_DEVIATION = 1e-18
 LARGEST_OVERHANG = 2.5
 """How many deviations the mean may lie outside the box, where clipping puts most samples on the bound."""
-_PULL_INTO_BOX = 0.1
+COARSE_DEVIATION = 0.03
+"""Below it, leaving the box costs ever less: a bound that so fine a search still meets is probably active."""
 _PLATEAU_GROWTH = 0.3
 
 
@@ -89,6 +90,26 @@ def points(search: Search) -> Floats:
     return x
 
 
+@kernel
+def ranking(search: Search, cost: Floats) -> tuple[Integers, float, float]:
+    """The generation's rows from best to worst, and its least and median cost.
+
+    Leaving the box worsens a point's rank, or the search would wander on the plateau that clipping makes.
+    """
+    order, (size, n) = np.argsort(cost), search.steps.shape
+    least, median = cost[order[0]], cost[order[size // 2]]
+    unit = min(cost[order[3 * size // 4]] - cost[order[size // 4]], 4.0 * (median - least)) / n
+    penalised, is_inside = cost.copy(), True
+    for i in range(size):
+        for j in range(n):
+            deviation = search.deviation[j]
+            excess = abs(search.mean[j] + deviation * search.steps[i, j] - 0.5) - 0.5
+            if excess > 0.0:
+                penalised[i] += unit * excess * excess / (deviation * max(deviation, COARSE_DEVIATION))
+                is_inside = False
+    return order if is_inside else np.argsort(penalised), least, median
+
+
 @summing_kernel
 def recombine(weights: Floats, rows: Floats, order: Integers) -> Floats:
     total = np.zeros(rows.shape[1])
@@ -112,7 +133,7 @@ def move_mean(search: Search, order: Integers, best_point: Floats) -> Floats:
         bound = min(max(mean[j], 0.0), 1.0)
         if mean[j] != bound:
             reach = LARGEST_OVERHANG * deviation[j] if best_point[j] == bound else 0.0
-            mean[j] = bound + min(max((1.0 - _PULL_INTO_BOX) * (mean[j] - bound), -reach), reach)
+            mean[j] = bound + min(max(mean[j] - bound, -reach), reach)
     return step
 
 

@@ -7,6 +7,9 @@ import numpy as np
 from modular_ec.compiled import Floats, kernel
 from modular_ec.convergence import has_settled
 
+_CAUTION = 50.0
+"""Steps count as this much longer: they dip while a strategy has yet to find a narrow valley's direction."""
+
 _RECORDS = np.dtype(
     [("generations", "i8"), ("stale", "i8"), ("patience", "i8"), ("least", "f8"), ("typical", "f8")]
 )
@@ -41,4 +44,6 @@ def is_over(
     low, high = least, typical
     for cost in recent:
         low, high = min(low, cost), max(high, cost)
-    return records.stale > records.patience or has_settled(high - low, step, low, best_cost, cost_scale)
+    return records.stale > records.patience or has_settled(
+        high - low, _CAUTION * step, low, best_cost, cost_scale
+    )

@@ -29,10 +29,8 @@ _RIDGE = 1e-12
 _TERMS_PER_CORRECTION = 12
 _BOX_STIFFNESS = 1e8
 
-_STATUS = np.dtype(
-    [("seen", "i8"), ("used", "i8"), ("fitted", "i8"), ("terms", "i8")]
-    + [("offset", "f8"), ("unit", "f8"), ("worst", "f8")]
-)
+_COUNTS = [(name, "i8") for name in ("seen", "used", "fitted", "terms")]
+_STATUS = np.dtype([*_COUNTS, ("offset", "f8"), ("unit", "f8"), ("worst", "f8")])
 
 
 class Surrogate(NamedTuple):
