@@ -17,7 +17,8 @@ PRESETS = {
     "jSO": f"uniform size_18d jso jso_binomial halving one_to_one {_LINEAR} end",
     "MadDE": f"uniform size_18d madde madde_binomial halving one_to_one {_LINEAR} end",
     "NL-SHADE-LBC": (
-        "uniform size_18d nl_shade_lbc nl_shade_lbc_binomial halving one_to_one non_linear_reduction final_5 end"
+        "uniform size_18d nl_shade_lbc nl_shade_lbc_binomial halving one_to_one "
+        "non_linear_reduction final_5 end"
     ),
     "L-SRTDE": f"uniform size_18d l_srtde l_srtde_binomial redraw replace_oldest {_LINEAR} end",
     "CMA-ES": "uniform size_log cma clip replace_all end",

@@ -115,8 +115,14 @@ def _successful_mean(
         if gain[i] > 0.0:
             weight = gain[i] if weighted else 1.0
             successes += 1
-            above += weight * values[i] ** power
-            beneath += weight * values[i] ** (power - lag)
+            above += weight * _raised(values[i], power)
+            beneath += weight * _raised(values[i], power - lag)
     if successes == 0:
         return math.nan
     return above / beneath if beneath > 0.0 else 0.0
+
+
+@kernel
+def _raised(value: float, power: float) -> float:
+    """The usual powers are far cheaper than a general one."""
+    return value * value if power == 2.0 else value if power == 1.0 else value**power

@@ -68,7 +68,7 @@ class Sade(DifferentialMutation):
         first_scale = np.where(is_uncrossed, uniforms(stream, 1, size)[0], scale)
         branch.traits[STRATEGY] = strategy.astype(float)
         branch.traits[PRESCRIBED_RATE] = np.where(is_uncrossed, 1.0, np.nan)
-        best = branch.cost.argmin(keepdims=True)
+        best = np.argmin(branch.cost, keepdims=True)
         return formulas.mutate(
             stream, x, size, 0, UNRANKED, best, SADE_FORMULAS[strategy], first_scale, scale
         )

@@ -44,7 +44,7 @@ class ParticleSwarm(Swarm):
             number=np.arange(size, dtype=float),
             exemplars=np.zeros((size, dimension)),
         )
-        best = branch.cost.argmin(keepdims=True)
+        best = np.argmin(branch.cost, keepdims=True)
         return Record(branch.x[best], branch.cost[best], size)
 
     def vary(self, branch: Branch, state: Record, x: Floats, settings: Settings) -> Floats:
