@@ -57,7 +57,7 @@ class NelderMead(Machine):
         return _advance(status, simplex, heights, vectors, x, cost, best_cost, scale, expansion, contraction)
 
     def microseconds(self, dimension: int) -> float:
-        return 8.0 + 0.01 * dimension
+        return 7.0 + 0.007 * dimension
 
 
 @kernel

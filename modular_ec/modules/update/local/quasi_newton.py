@@ -82,7 +82,7 @@ class QuasiNewton(Machine):
         return basis[:, : len(basis)] if status["iterations"][0] > 1 else None
 
     def microseconds(self, dimension: int) -> float:
-        return 30.0 / (dimension + 3) + 0.3 + 0.01 * dimension
+        return 24.0 / (dimension + 2) + 0.2 + 0.012 * dimension
 
 
 @kernel

@@ -71,7 +71,9 @@ class TrustRegion(Machine):
         return arrays[1][_METRIC].T
 
     def microseconds(self, dimension: int) -> float:
-        return 10.0 + 0.5 * dimension + 0.05 * dimension**2
+        if dimension <= _FULL_MODEL_DIMENSION:
+            return 11.5 + 0.012 * dimension**3
+        return 12.0 + 0.25 * dimension + 0.005 * dimension**2
 
 
 @kernel
