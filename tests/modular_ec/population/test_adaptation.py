@@ -94,9 +94,9 @@ def test_l_srtde_keeps_the_best_accepted_points_and_a_better_migrant(branch_of, 
 def test_the_only_strategy_that_succeeds_comes_to_prevail(name, branch_of):
     branch = branch_of(f"{name} sade_binomial clip one_to_one", POINTS)
     for _ in range(55):
-        x = branch.ask()
+        branch.ask()
         is_favoured = branch.traits[STRATEGY] == 1
-        branch.tell(x, branch.cost + np.where(is_favoured, -1.0, 1.0))
+        branch.tell(cost := branch.cost + np.where(is_favoured, -1.0, 1.0), cost.argmin())
     assert is_favoured.mean() > 0.7
 
 

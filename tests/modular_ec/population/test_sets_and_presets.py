@@ -74,7 +74,7 @@ def test_any_mutation_goes_with_any_crossover_on_four_members_that_may_fail(dime
             assert x.shape == (4, dimension)
             assert ((x >= 0) & (x <= 1)).all(), (mutation, crossover)
             assert not np.shares_memory(x, branch.x)
-            branch.tell(x, np.where(x[:, 0] > 0.6, FAILED, x[:, 0]))
+            branch.tell(cost := np.where(x[:, 0] > 0.6, FAILED, x[:, 0]), cost.argmin())
 
 
 @pytest.mark.parametrize("name", PRESETS)
