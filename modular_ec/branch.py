@@ -60,6 +60,8 @@ class Branch:
         self.ledger = Ledger()
         self.started = self.converged = self.waiting = False
         self._launch: Launch | None = None
+        self._asked = self.x
+        self._first_costs: Floats | None = None
         self._best_metric: tuple[float, Floats | None] | None = None
         self._best_metric_cost = 0.0
         self._stages: list[tuple[Operator, Any, dict[str, Any]]] = []
@@ -82,21 +84,32 @@ class Branch:
             self.keep(np.argmin(cost, keepdims=True))
 
     def ask(self) -> Floats:
+        """New points; or the rest of the last ones, if the budget cut them short."""
         self.waiting = True
+        if self._first_costs is not None:
+            return self._asked[len(self._first_costs) :]
         if self.sharing is not None:
             self.sharing.share(self, self.settings.get(self.sharing, {}))
         if self._launch is not None:
-            return self._launch.x[np.isnan(self._launch.cost)]
-        x = self.x
-        for operator, state, settings in self._stages:
-            x = operator.vary(self, state, x, settings)
-        if self.boundary is not None:
-            self.boundary.repair(self, x, self.settings.get(self.boundary, {}))
+            x = self._launch.x[np.isnan(self._launch.cost)]
+        else:
+            x = self.x
+            for operator, state, settings in self._stages:
+                x = operator.vary(self, state, x, settings)
+            if self.boundary is not None:
+                self.boundary.repair(self, x, self.settings.get(self.boundary, {}))
+        self._asked = x
         return x
 
-    def tell(self, x: Floats, cost: Floats, least: int) -> None:
-        """`least` is the row of the least cost."""
-        self.waiting = False
+    def tell(self, cost: Floats, least: int) -> None:
+        """The costs of the asked points, or of their first rows. `least` is the row of the least."""
+        self.waiting, x = False, self._asked
+        if self._first_costs is not None:
+            cost, self._first_costs = np.concatenate([self._first_costs, cost]), None
+            least = int(cost.argmin())
+        if len(cost) < len(x):
+            self._first_costs = cost
+            return
         if self._launch is not None:
             self._launch.cost[np.isnan(self._launch.cost)] = cost
             self.begin(*self._launch)

@@ -66,23 +66,22 @@ class Run:
         self._slice_start = self._slice_end = 0
         self._only: Branch | None = None
         self._common_start: Launch | None = None
-        self._common_start_is_out = False
+        self._common_batch: Batch | None = None
         total_size = sum(branch.size for branch in self.branches)
         if any(module.uses_archive for module in workflow.modules):
             arena.archive = Archive(2 * total_size, arena.dimension)
         if isinstance(workflow.niching, Partition):
             self._common_start = workflow.initialisation.draw(arena, total_size)
-            if not np.isnan(self._common_start.cost).any():
-                self._split(self._common_start)
+            self._split_if_known(self._common_start)
 
     def ask(self) -> Batch | None:
         """The next batch, or None if the budget is handed out or the branches with a share are waiting."""
         evaluator = self.evaluator
-        if evaluator.handed_out >= evaluator.budget or self._common_start_is_out:
+        if evaluator.handed_out >= evaluator.budget or self._common_batch is not None:
             return None
         if self._common_start is not None:
-            self._common_start_is_out = True
-            return self._batch(self._common_start.x[np.isnan(self._common_start.cost)], None)
+            self._common_batch = self.loose_batch(self._common_start.x[np.isnan(self._common_start.cost)])
+            return self._common_batch
         if evaluator.spent >= self._slice_end:
             self._decide()
         branch = self._only or self._most_behind()
@@ -94,13 +93,17 @@ class Run:
         Loose points are drawn around the best one, at the scale of the busiest branch.
         """
         if self._common_start is not None:
-            return self._batch(self.arena.uniform_points(count), None)
+            return self.loose_batch(self.arena.uniform_points(count))
         idle = [branch for branch in self.branches if not branch.waiting]
         if idle:
             return self._ask_branch(min(idle, key=lambda branch: branch.is_local))
         step = self.branches[int(np.argmax(self.shares))].current_step()
         moves = step * normals(self.arena.stream, count, self.arena.dimension)
-        return self._batch(np.clip(self.evaluator.best_point + moves, 0.0, 1.0), None)
+        return self.loose_batch(np.clip(self.evaluator.best_point + moves, 0.0, 1.0))
+
+    def loose_batch(self, points: Floats) -> Batch:
+        """These unit points as a batch of no branch. Only a hand-over brings a better one to a branch."""
+        return self._batch(points, None)
 
     def ask_round(self) -> list[Batch]:
         """Batches that give every worker a point, as far as the budget allows."""
@@ -124,14 +127,10 @@ class Run:
         if evaluator.best_cost < old_cost:
             self.arena.leader = branch
             ledger.note_record(old_cost, evaluator.best_cost)
-        # Once the budget is handed out nothing more is asked, and this batch may have been cut short.
-        if evaluator.handed_out < evaluator.budget:
-            restarts = ledger.restarts
-            branch.tell(batch.points, cost, least)
-            if ledger.restarts != restarts:
-                self._slice_end = min(
-                    self._slice_end, self._slice_start + schedule.slice_length(self.arena) // 3
-                )
+        restarts = ledger.restarts
+        branch.tell(cost, least)
+        if ledger.restarts != restarts:
+            self._slice_end = min(self._slice_end, self._slice_start + schedule.slice_length(self.arena) // 3)
 
     def finish(self, objective: Callable[[Floats], Floats]) -> None:
         """Spend the rest of the budget on an objective that maps (n, d) points to (n,) values."""
@@ -182,15 +181,17 @@ class Run:
     def _tell_unowned(self, batch: Batch, cost: Floats, old_cost: float) -> None:
         if self.evaluator.best_cost < old_cost:
             self.arena.leader = None
-        start = self._common_start
-        if start is not None and np.array_equal(batch.points, start.x[np.isnan(start.cost)]):
-            start.cost[np.isnan(start.cost)] = cost
-            self._split(start)
+        if batch is self._common_batch and (start := self._common_start) is not None:
+            start.cost[np.flatnonzero(np.isnan(start.cost))[: len(cost)]] = cost
+            self._common_batch = None
+            self._split_if_known(start)
 
-    def _split(self, start: Launch) -> None:
+    def _split_if_known(self, start: Launch) -> None:
+        if np.isnan(start.cost).any():
+            return
         niching = self.workflow.niching
         assert isinstance(niching, Partition)
         groups = niching.split(self.arena, start.x, start.cost, [branch.size for branch in self.branches])
         for branch, rows in zip(self.branches, groups, strict=True):
             branch.launch(Launch(start.x[rows], start.cost[rows], start.step))
-        self._common_start, self._common_start_is_out = None, False
+        self._common_start = None
