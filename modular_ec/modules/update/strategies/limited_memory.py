@@ -15,7 +15,6 @@ from modular_ec.modules.update.strategies.search import (
     STEP_RATE,
     Search,
     accumulate,
-    adapt_step,
     close_generation,
     move_mean,
     new_search,
@@ -222,5 +221,8 @@ def _update_directions(
     for k in range(len(state.paths)):
         cc = min(2.0**path_rate * min(size / n, 0.5) / 4.0**k, 1.0)
         accumulate(state.paths[k], white_step, cc, search.mass)
-    change, _ = adapt_step(search, white_step, search.mass, rate, bias)
+    cs = min(2.0 * size / n, 0.5)
+    accumulate(search.step_path, white_step, cs, search.mass)
+    excess = inner(search.step_path, search.step_path) / n - 1.0 + 0.5 * bias / math.sqrt(n + 10.0)
+    change = min(2.0**rate * cs / 2.0 * excess, 1.0)
     return close_generation(search, change, least, median, best, scale)

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 _TRUSTED_AGREEMENT = 0.85
 _FEWEST_COMPARED, _MOST_COMPARED = 15, 100
-_REACH = 5.0
+_REACH = 3.0
 """How far the model's optimum may lie, in lengths of a typical step."""
 _FAILURES_PER_REST, _LONGEST_REST = 4, 4
 
@@ -61,7 +61,7 @@ class LinearQuadraticCma(ModelStrategy):
     parameters = CMA_PARAMETERS
 
     def start(self, branch: Branch) -> Assisted:
-        gaussian = new_gaussian(branch, is_full=True, is_active=True, is_mirrored=False)
+        gaussian = new_gaussian(branch, is_full=True, is_active=True, is_mirrored=True)
         size, dimension = gaussian.white.shape
         model = surrogate.new_surrogate(dimension, size)
         worst_first = np.argsort(-branch.cost, kind="stable")

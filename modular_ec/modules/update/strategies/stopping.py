@@ -7,16 +7,20 @@ import numpy as np
 from modular_ec.compiled import Floats, kernel
 from modular_ec.convergence import has_settled
 
-_CAUTION = 50.0
-"""Steps count as this much longer: they dip while a strategy has yet to find a narrow valley's direction."""
+_CAUTION = 300.0
+"""Steps count as this much longer, for they are set by the steepest direction of a narrow valley."""
+_CONFIRMING_SHRINKAGE = 4.0
 
-_RECORDS = np.dtype(
-    [("generations", "i8"), ("stale", "i8"), ("patience", "i8"), ("least", "f8"), ("typical", "f8")]
-)
+_COUNTS = [(name, "i8") for name in ("generations", "stale", "settled", "patience")]
+_RECORDS = np.dtype([*_COUNTS, ("least", "f8"), ("typical", "f8"), ("settled_step", "f8")])
 
 
 class Progress(NamedTuple):
-    """`recent` is a ring of the generations' least costs; `records` holds the lowest costs so far."""
+    """`recent` is a ring of the generations' least costs.
+
+    `records` holds the lowest least and median cost so far, for how many generations both are `stale`,
+    for how many the search has seemed `settled`, and its step when that began.
+    """
 
     recent: Floats
     records: np.ndarray
@@ -26,7 +30,7 @@ def new_progress(dimension: int, size: int) -> Progress:
     records = np.zeros(1, _RECORDS)
     records["least"] = records["typical"] = np.inf
     records["patience"] = 50 + 70 * dimension // size
-    return Progress(np.zeros(8 + 15 * dimension // size), records)
+    return Progress(np.zeros(6 + 10 * dimension // size), records)
 
 
 @kernel
@@ -44,6 +48,14 @@ def is_over(
     low, high = least, typical
     for cost in recent:
         low, high = min(low, cost), max(high, cost)
-    return records.stale > records.patience or has_settled(
-        high - low, _CAUTION * step, low, best_cost, cost_scale
-    )
+    is_at_resolution = has_settled(high - low, step, low, low, 0.0)
+    if is_at_resolution or records.stale > records.patience:
+        return True
+    if not has_settled(high - low, _CAUTION * step, low, best_cost, cost_scale):
+        records.settled = 0
+        return False
+    # On the floor of a valley whose direction is yet to be learned, costs stall too, but steps hold.
+    if records.settled == 0:
+        records.settled_step = step
+    records.settled += 1
+    return _CONFIRMING_SHRINKAGE * step < records.settled_step or records.settled > records.patience

@@ -26,11 +26,12 @@ _KEPT_SHARE = 0.75
 _SURPLUS = 1.1
 _BEST_WEIGHT = 20.0
 _RIDGE = 1e-12
-_TERMS_PER_CORRECTION = 12
+_CHEAP_TERMS, _TERMS_PER_CORRECTION = 40, 16
 _BOX_STIFFNESS = 1e8
 
 _COUNTS = [(name, "i8") for name in ("seen", "used", "fitted", "terms")]
-_STATUS = np.dtype([*_COUNTS, ("offset", "f8"), ("unit", "f8"), ("worst", "f8")])
+_COSTS = [(name, "f8") for name in ("offset", "unit", "best", "good", "worst")]
+_STATUS = np.dtype(_COUNTS + _COSTS)
 
 
 class Surrogate(NamedTuple):
@@ -42,6 +43,7 @@ class Surrogate(NamedTuple):
 
     x: Floats
     cost: Floats
+    best_point: Floats
     centre: Floats
     scale: Floats
     frame: Floats
@@ -52,19 +54,26 @@ class Surrogate(NamedTuple):
     status: np.ndarray
 
 
+@kernel
+def _corrections(terms: int) -> int:
+    """How many points may correct a fit before the next. A fresh fit is better, where it is cheap."""
+    return max(terms - _CHEAP_TERMS, 0) // _TERMS_PER_CORRECTION
+
+
 def new_surrogate(n: int, size: int) -> Surrogate:
     terms = (n + 1) * (n + 2) // 2 if n <= LARGEST_FULL_MODEL else 2 * n + 1
     capacity = max(size, 2 * terms)
     return Surrogate(
         x=np.zeros((capacity, n)),
         cost=np.zeros(capacity),
+        best_point=np.zeros(n),
         centre=np.zeros(n),
         scale=np.ones(n),
         frame=np.eye(n),
         coefficients=np.zeros(terms),
         balance=np.ones(terms),
         normal_factor=np.zeros(terms * terms),
-        gains=np.zeros((terms // _TERMS_PER_CORRECTION, terms)),
+        gains=np.zeros((_corrections(terms), terms)),
         status=np.zeros(1, _STATUS),
     )
 
@@ -92,11 +101,7 @@ def refresh(model: Surrogate, gaussian: Gaussian) -> None:
     for richer in (2 * n + 1, len(model.coefficients)):
         if count >= _SURPLUS * richer:
             terms = richer
-    if (
-        terms != status.terms
-        or count <= terms
-        or status.seen - status.fitted > terms // _TERMS_PER_CORRECTION
-    ):
+    if terms != status.terms or count <= terms or status.seen - status.fitted > _corrections(terms):
         status.terms, status.fitted = terms, status.seen
         _fit(model, gaussian, count)
     else:
@@ -149,6 +154,14 @@ def optimum(model: Surrogate, radius: float) -> Floats:
         if terms > 2 * n + 1:
             for j in range(i):
                 hessian[i, j] = coefficients[1 + 2 * n + i * (i - 1) // 2 + j]
+    # The step starts from the best point, which may be later than the fit.
+    start = np.empty(n + 1)
+    _expand(model, model.best_point, start)
+    for i in range(n):
+        descent[i] -= hessian[i, i] * start[1 + i]
+        for j in range(i):
+            descent[i] -= hessian[i, j] * start[1 + j]
+            descent[j] -= hessian[i, j] * start[1 + i]
     slope = math.sqrt(inner(descent, descent)) + 1e-100
     stiffness = _BOX_STIFFNESS * (slope + math.sqrt(inner(hessian.ravel(), hessian.ravel())))
     lower, is_held, damping = np.zeros((n, n)), np.zeros(n), 0.0
@@ -168,19 +181,19 @@ def optimum(model: Surrogate, radius: float) -> Floats:
         multiply(model.frame, x)
         is_inside = True
         for j in range(n):
-            free = model.centre[j] + model.scale[j] * x[j]
+            free = model.best_point[j] + model.scale[j] * x[j]
             x[j] = min(max(free, 0.0), 1.0)
             if x[j] != free and not is_held[j]:
                 # A stiff spring holds this gene on its bound while the others are solved for again.
                 is_held[j], is_inside = 1.0, False
                 for i in range(j + 1):
                     pull = stiffness * model.frame[j, i]
-                    descent[i] += pull * (x[j] - model.centre[j]) / model.scale[j]
+                    descent[i] += pull * (x[j] - model.best_point[j]) / model.scale[j]
                     for k in range(i + 1):
                         hessian[i, k] += pull * model.frame[j, k]
         if is_inside:
             return x
-    return model.centre.copy()
+    return model.best_point.copy()
 
 
 @summing_kernel
@@ -202,6 +215,13 @@ def _expand(model: Surrogate, point: Floats, features: Floats) -> None:
                 features[start + j] = white[i] * white[j]
 
 
+@kernel
+def _relevance(model: Surrogate, row: int) -> float:
+    """From 1 at the least cost down to 0, so that no outlier sways the fit."""
+    status = model.status[0]
+    return status.good / (status.good + max(model.cost[row] - status.offset, 0.0))
+
+
 @summing_kernel
 def _fit(model: Surrogate, gaussian: Gaussian, count: int) -> None:
     status, n = model.status[0], len(model.centre)
@@ -210,15 +230,20 @@ def _fit(model: Surrogate, gaussian: Gaussian, count: int) -> None:
     # The first diagonal models keep to the axes, where they are exact for a separable quadratic.
     is_rotated = terms > 2 * n + 1 or status.seen > 4 * terms
     for i in range(n):
-        model.centre[i], model.scale[i] = model.x[order[0], i], gaussian.search.deviation[i]
+        model.centre[i] = model.best_point[i] = model.x[order[0], i]
+        model.scale[i] = gaussian.search.deviation[i]
         for j in range(i + 1):
             model.frame[i, j] = gaussian.factor[i, j] if is_rotated else 1.0 * (i == j)
-    status.offset, status.worst = model.cost[order[0]], model.cost[order[kept - 1]]
+    status.offset = status.best = model.cost[order[0]]
+    status.worst = model.cost[order[kept - 1]]
     status.unit = status.worst - status.offset if status.worst > status.offset else 1.0
+    status.good = model.cost[order[kept // 4]] - status.offset + 1e-9 * status.unit
     design, moments = np.empty((kept, terms)), np.zeros(terms)
     for rank in range(kept):
         _expand(model, model.x[order[rank]], design[rank])
+        age = (status.seen - 1 - order[rank]) % len(model.cost)
         weight = _BEST_WEIGHT - (_BEST_WEIGHT - 1.0) * rank / kept
+        weight *= math.sqrt(_relevance(model, order[rank]) * (1.0 - age / (count + 1)))
         target = weight * (model.cost[order[rank]] - status.offset) / status.unit
         for k in range(terms):
             design[rank, k] *= weight
@@ -242,6 +267,10 @@ def _fit(model: Surrogate, gaussian: Gaussian, count: int) -> None:
 def _correct(model: Surrogate, row: int, earlier: int) -> None:
     """Add one point to the fit, which `earlier` others have already corrected."""
     status, gains = model.status[0], model.gains
+    if model.cost[row] < status.best:
+        status.best = model.cost[row]
+        for j in range(len(model.centre)):
+            model.best_point[j] = model.x[row, j]
     terms = status.terms
     features = np.empty(terms)
     _expand(model, model.x[row], features)
@@ -256,7 +285,8 @@ def _correct(model: Surrogate, row: int, earlier: int) -> None:
         for k in range(terms):
             gain[k] -= overlap * gains[i, k]
     # A point that the fit would have dropped as too costly gets no weight.
-    variance = _BEST_WEIGHT**-2 + abs(inner(features, gain)) if model.cost[row] <= status.worst else math.inf
+    precision = _BEST_WEIGHT**2 * _relevance(model, row) * (model.cost[row] <= status.worst)
+    variance = 1.0 / precision + abs(inner(features, gain))
     for k in range(terms):
         gains[earlier, k] = gain[k] / math.sqrt(variance)
     solve_transposed(lower, gain)
