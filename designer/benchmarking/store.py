@@ -5,7 +5,7 @@ name, budget, probe value and CPU seconds, then its curve, where an empty field 
 """
 
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -58,6 +58,5 @@ def _line(run: Run) -> str:
 
 def _parse(line: str) -> Run:
     case, budget, probe, seconds, *fields = line.split("\t")
-    filled: list[str] = list(accumulate(fields, lambda before, now: now or before))
-    curve = np.array(filled, dtype=float)
+    curve = np.minimum.accumulate([float(field or "inf") for field in fields])  # a curve never rises
     return Run(case, int(budget), float(probe), float(seconds), curve)
