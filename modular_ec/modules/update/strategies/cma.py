@@ -53,7 +53,7 @@ class CovarianceStrategy(Strategy):
         return shape_of(state)
 
     def microseconds(self, dimension: int) -> float:
-        return 0.8 + 0.04 * dimension + 0.001 * dimension**2
+        return 1.4 + 0.015 * dimension + 0.0002 * dimension**2
 
 
 class ActiveCma(CovarianceStrategy):
@@ -90,4 +90,4 @@ class SeparableCma(CovarianceStrategy):
         return np.diag((state.search.deviation / self.step(branch, state)) ** 2)
 
     def microseconds(self, dimension: int) -> float:
-        return 0.8 + 0.03 * dimension
+        return 1.2 + 0.014 * dimension

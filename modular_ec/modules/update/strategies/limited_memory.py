@@ -91,7 +91,7 @@ class MixtureModel(PathStrategy):
         branch.converged = _update_mixture(state, x, cost, *self._arguments(branch, settings))
 
     def microseconds(self, dimension: int) -> float:
-        return 0.6 + 0.008 * dimension
+        return 0.8 + 0.0065 * dimension
 
 
 class LimitedMemory(PathStrategy):
@@ -112,7 +112,7 @@ class LimitedMemory(PathStrategy):
         branch.converged = _update_directions(state, x, cost, *self._arguments(branch, settings))
 
     def microseconds(self, dimension: int) -> float:
-        return 0.7 + 0.02 * dimension
+        return 0.8 + 0.012 * dimension
 
 
 @summing_kernel

@@ -86,7 +86,7 @@ class LinearQuadraticCma(ModelStrategy):
 
     def microseconds(self, dimension: int) -> float:
         terms = dimension**2 / 2 if dimension <= surrogate.LARGEST_FULL_MODEL else 2 * dimension
-        return 8.0 + 0.03 * dimension**2 + 0.003 * terms**2
+        return 22.0 + 0.015 * dimension**2 + 0.25 * terms + 0.0007 * terms**2
 
 
 @kernel

@@ -98,7 +98,7 @@ class OnePlusOneCma(LocalSearch):
         return covariance * (len(covariance) / np.trace(covariance))
 
     def microseconds(self, dimension: int) -> float:
-        return 4.0 + 0.02 * dimension + 0.0004 * dimension**2
+        return 6.5 + 0.015 * dimension + 0.0002 * dimension**2
 
 
 @summing_kernel

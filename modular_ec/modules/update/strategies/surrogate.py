@@ -26,7 +26,7 @@ _KEPT_SHARE = 0.75
 _SURPLUS = 1.1
 _BEST_WEIGHT = 20.0
 _RIDGE = 1e-12
-_CHEAP_TERMS, _TERMS_PER_CORRECTION = 40, 16
+_CHEAP_TERMS, _TERMS_PER_CORRECTION = 24, 14
 _BOX_STIFFNESS = 1e8
 
 _COUNTS = [(name, "i8") for name in ("seen", "used", "fitted", "terms")]
