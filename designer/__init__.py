@@ -3,14 +3,34 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from designer.variables import Categorical, Integer, Real
+
 if TYPE_CHECKING:
     from designer.designs import Design, design
     from designer.minimization import minimize
+    from designer.optimizer import ConflictingResultError, Optimizer, Trial
 
-__all__ = ["Design", "design", "minimize"]
+__all__ = [
+    "Categorical",
+    "ConflictingResultError",
+    "Design",
+    "Integer",
+    "Optimizer",
+    "Real",
+    "Trial",
+    "design",
+    "minimize",
+]
 
-# Each name is imported on first use, so that a subpackage or the command line starts without the rest.
-_HOMES = {"Design": "designs", "design": "designs", "minimize": "minimization"}
+# These are imported on first use, so that a subpackage or the command line starts without the rest.
+_HOMES = {
+    "ConflictingResultError": "optimizer",
+    "Design": "designs",
+    "Optimizer": "optimizer",
+    "Trial": "optimizer",
+    "design": "designs",
+    "minimize": "minimization",
+}
 
 
 def __getattr__(name: str) -> Any:

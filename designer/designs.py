@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -10,10 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from designer import inputs
+from designer.domain import Domain
 from designer.opening import Opening
 from designer.policies.composer import compose
 from designer.policies.model import Model, ModelChoice, resolve_model
-from modular_ec import Evaluator, Workflow
+from modular_ec import Evaluator, Workflow, preset
 from modular_ec.evaluator import checked_count
 from modular_ec.workflow import check_version
 
@@ -70,29 +71,54 @@ class Design:
         return "\n".join([self.workflow.tree(), *self.notes, *(["Features:"] if features else []), *features])
 
 
+DesignChoice = Design | Workflow | str | None
+
+
 def design(
-    X: ArrayLike, y: ArrayLike, bounds: Any, *, budget: int, workers: int = 1, model: ModelChoice = None
+    X: Any,
+    y: ArrayLike,
+    bounds: Any,
+    *,
+    budget: int,
+    integrality: ArrayLike | None = None,
+    maximize: bool = False,
+    noisy: bool = False,
+    workers: int = 1,
+    model: ModelChoice = None,
 ) -> Design:
     """Design an optimiser for the problem that the samples `X` (n, d) and their values `y` (n,) come from.
 
-    `budget` is the number of new evaluations that it will get, `workers` how many run at once.
-    A NaN or infinite value marks a failed evaluation. Rows outside `bounds` are left out, with a note.
+    `budget` is the number of new evaluations that it will get, `workers` how many run at once; the rest is
+    as in `minimize`. A NaN or infinite value marks a failure. Rows outside `bounds` are left out, with a note.
     """
-    space = inputs.space_of(bounds)
-    x, values, notes = inputs.checked_samples(X, y, space)
+    domain, workers = Domain(bounds, integrality), checked_count(workers, "workers")
+    opening = Opening(Evaluator(domain.space, budget), np.random.default_rng(0))
+    x, values, _, notes = inputs.checked_samples((X, y), domain)
     if not len(x):
         raise ValueError("x has no rows: a design needs samples of the problem")
-    if not space.dimension:
+    if not domain.space.dimension:
         raise ValueError("every variable is fixed by equal bounds, so there is nothing to design for")
-    opening = Opening(Evaluator(space, budget), np.random.default_rng(0))
-    opening.admit(x, values)
-    return design_from(opening, resolve_model(model), checked_count(workers, "workers"), notes)
+    opening.admit(x, -values if maximize else values)
+    return design_from(opening, resolve_model(model), workers, noisy, notes)
 
 
-def design_from(opening: Opening, model: Model, workers: int, notes: list[str]) -> Design:
+def design_from(opening: Opening, model: Model, workers: int, noisy: bool, notes: Sequence[str]) -> Design:
     landscape = opening.describe()
-    context = opening.situation(landscape.features, workers).context()
+    context = opening.situation(landscape.features, workers, noisy).context()
     return Design(compose(model, context), landscape.features, (*notes, *landscape.notes), model=model.id)
+
+
+def resolve_design(choice: DesignChoice) -> Design | None:
+    """A workflow or a preset's name runs as written, without Agent-2."""
+    if isinstance(choice, str):
+        choice = preset(choice)
+    if isinstance(choice, Workflow):
+        return Design(choice, controlled=False)
+    if not isinstance(choice, Design | None):
+        raise ValueError(
+            f"design must be a Design, a Workflow or a preset's name, not {type(choice).__name__}"
+        )
+    return choice
 
 
 def _is_finite_number(value: object) -> bool:

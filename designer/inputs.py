@@ -1,25 +1,21 @@
-"""Users' arguments as checked arrays. Every error here comes before any evaluation."""
+"""Users' seeds and samples, checked before any evaluation."""
 
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from modular_ec import Space
+from designer.domain import Domain, as_numbers
 from modular_ec.compiled import Floats
 
-MOST_VARIABLES = 10_000
 
+class Samples(NamedTuple):
+    """Rows (n, d), their values (n,) and their constraint values (n, m), with notes on what was tidied."""
 
-def space_of(bounds: Any) -> Space:
-    """`bounds` is a sequence of (low, high) pairs, or a `scipy.optimize.Bounds`."""
-    if hasattr(bounds, "lb") and hasattr(bounds, "ub"):
-        bounds = np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub))
-    space = Space(bounds)
-    if len(space.bounds) > MOST_VARIABLES:
-        raise ValueError(f"{len(space.bounds)} variables are more than the limit of {MOST_VARIABLES}")
-    return space
+    x: Floats
+    y: Floats
+    constraints: Floats
+    notes: list[str]
 
 
 def checked_seed(seed: object) -> int:
@@ -31,45 +27,28 @@ def checked_seed(seed: object) -> int:
     return int(seed)
 
 
-def checked_start(x0: ArrayLike | None, space: Space) -> Floats | None:
-    if x0 is None:
-        return None
-    start = np.atleast_1d(_numbers(x0, "x0"))
-    if start.shape != (len(space.bounds),):
-        raise ValueError(f"x0 has shape {start.shape}, but bounds has {len(space.bounds)} variables")
-    for index, (value, (low, high)) in enumerate(zip(start, space.bounds, strict=True)):
-        if not low <= value <= high:
-            raise ValueError(f"x0[{index}] is {value}, outside its bounds ({low}, {high})")
-    return start
-
-
-def checked_samples(x: ArrayLike, y: ArrayLike, space: Space) -> tuple[Floats, Floats, list[str]]:
-    """The rows inside the box, their values, and a note on any that were left out."""
-    points, values, dimension = _numbers(x, "x"), _numbers(y, "y"), len(space.bounds)
-    if points.ndim == 1 and (dimension == 1 or points.size == 0):
-        points = points.reshape(-1, dimension)
-    if values.ndim == 2 and values.shape[1] == 1:
-        values = values[:, 0]
-    if points.ndim != 2 or points.shape[1] != dimension:
+def checked_samples(samples: Any, domain: Domain) -> Samples:
+    """`samples` is None, (X, y) or (X, y, constraint values). Rows outside the space are left out."""
+    if samples is None:
+        return Samples(np.empty((0, domain.width)), np.empty(0), np.empty((0, 0)), [])
+    if not isinstance(samples, tuple | list) or len(samples) not in (2, 3):
+        raise ValueError("samples must be (X, y), or (X, y, constraint values)")
+    x, y = domain.rows(samples[0]), as_numbers(samples[1], "y")
+    if y.shape not in ((len(x),), (len(x), 1)):
+        raise ValueError(f"y has shape {y.shape}, but needs one value for each of the {len(x)} rows of x")
+    constraints = as_numbers(samples[2], "constraints") if len(samples) == 3 else np.empty((len(x), 0))
+    if constraints.ndim not in (1, 2) or len(constraints) != len(x):
         raise ValueError(
-            f"x has shape {points.shape}, but needs one row a sample and {dimension} columns, as bounds has"
+            f"constraints has shape {constraints.shape}, but needs a row for each of x's {len(x)}"
         )
-    if values.shape != (len(points),):
-        raise ValueError(
-            f"y has shape {values.shape}, but needs one value for each of the {len(points)} rows of x"
-        )
-    inside = space.contains(points)
-    if inside.all():
-        return points, np.ascontiguousarray(values), []
-    first = int(np.argmin(inside))
-    if not inside.any():
-        raise ValueError(f"no row of x lies within the bounds; the first is {points[first].tolist()!s:.200}")
-    note = f"{np.count_nonzero(~inside)} of {len(points)} rows lie outside the bounds and were left out (first: row {first})."
-    return points[inside], values[inside], [note]
-
-
-def _numbers(values: ArrayLike, name: str) -> Floats:
-    try:
-        return np.array(values, dtype=float, order="C")
-    except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{name} must be a regular array of numbers: {error}") from None
+    y, constraints = y.reshape(-1), constraints[:, None] if constraints.ndim == 1 else constraints
+    allowed = domain.space.allows(x)
+    kept = allowed.all(axis=1)
+    if kept.all():
+        return Samples(x, y, constraints, [])
+    row, column = np.argwhere(~allowed)[0]
+    example = f"in row {row}, {domain.describe_fault(x[row], column)}"
+    if not kept.any():
+        raise ValueError(f"no row of x lies in the search space: {example}")
+    note = f"{np.count_nonzero(~kept)} of {len(x)} rows lie outside the search space and were left out ({example})."
+    return Samples(x[kept], y[kept], constraints[kept], [note])

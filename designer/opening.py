@@ -34,7 +34,6 @@ class Opening:
         self.sample = Sample(np.empty((0, evaluator.space.dimension)), np.empty(0))
         self.planned: Batch | None = None
         self._generator = generator
-        self._planned_x: Floats | None = None
         self._has_probes = False
         self._probe_features: dict[str, float] = {}
 
@@ -45,7 +44,7 @@ class Opening:
 
     def plan(self, x0: Floats | None = None, *, sample: bool = True, probes: bool = True) -> Batch | None:
         """The batch that completes the opening: `x0`, the centre, a Latin hypercube and the probes."""
-        space, budget = self.evaluator.space, self.evaluator.budget
+        space, budget = self.evaluator.space, self.evaluator.budget - self.evaluator.handed_out
         missing = sample * max(sample_size(space.dimension, budget) - len(self.sample.x), 0)
         rows = [] if x0 is None else [space.encode(x0[None, :])]
         if missing:
@@ -62,24 +61,22 @@ class Opening:
         points = np.vstack(rows)
         if not len(points):
             return None
-        points = points[: self.evaluator.reserve(len(points))]
-        self._planned_x = space.decode(points)
+        self.planned = self.loose_batch(points)
         if x0 is not None:
-            self._planned_x[0] = x0  # The way through the unit box may change its last digit.
-        self.planned = Batch(self._planned_x.copy(), points, None)
+            self.planned.x[0] = x0  # The way through the unit box may change its last digit.
         return self.planned
 
-    def ask_surplus(self, count: int) -> Batch:
-        points = self._generator.random((self.evaluator.reserve(count), self.evaluator.space.dimension))
+    def loose_batch(self, points: Floats) -> Batch:
+        points = points[: self.evaluator.reserve(len(points))]
         return Batch(self.evaluator.space.decode(points), points, None)
 
-    def tell(self, batch: Batch, values: Floats, violations: Floats | None = None) -> None:
-        is_planned = batch is self.planned
-        cost, _ = self.evaluator.record(
-            batch.points, values, violations, self._planned_x if is_planned else None
-        )
+    def ask_surplus(self, count: int) -> Batch:
+        return self.loose_batch(self._generator.random((count, self.evaluator.space.dimension)))
+
+    def tell(self, batch: Batch, values: Floats, violations: Floats | None = None, repeats: int = 0) -> None:
+        cost, _ = self.evaluator.record(batch.points, values, violations, repeats)
         kept = len(cost)
-        if is_planned and self._has_probes:
+        if batch is self.planned and self._has_probes:
             # The probes lie in lines and clusters, which would bias the other features.
             kept -= PROBE_COUNT
             anchor, partner = cost[kept - 2 : kept]
@@ -91,13 +88,17 @@ class Opening:
         described = landscape.describe(x, np.where(cost < FAILED, cost, np.nan))
         return landscape.Landscape(described.features | self._probe_features, described.notes)
 
-    def situation(
-        self, features: Mapping[str, float], workers: int, constrained: bool = False, noisy: bool = False
-    ) -> Situation:
-        space, budget = self.evaluator.space, self.evaluator.budget
-        integer_share = np.count_nonzero(space.grid) / space.dimension
+    def situation(self, features: Mapping[str, float], workers: int, noisy: bool) -> Situation:
+        evaluator, space = self.evaluator, self.evaluator.space
         return Situation(
-            features, space.dimension, budget, len(self.sample.x), workers, integer_share, constrained, noisy
+            features,
+            dimension=space.dimension,
+            budget=evaluator.budget,
+            sample_size=len(self.sample.x),
+            workers=workers,
+            integer_share=np.count_nonzero(space.grid) / space.dimension,
+            constrained=evaluator.is_constrained,
+            noisy=noisy,
         )
 
     def _extend(self, points: Floats, cost: Floats) -> None:

@@ -1,38 +1,70 @@
 """The answer, in scipy's form."""
 
 import math
+from typing import Any, NamedTuple
 
+import numpy as np
 from scipy.optimize import OptimizeResult
 
+from designer.dispatch import Dispatcher
+from designer.domain import Domain
 from designer.explanation import Explanation
-from designer.search import Search
 from modular_ec.compiled import Floats
 
-BUDGET_SPENT = "The budget is spent."
+
+class Evaluations(NamedTuple):
+    """A run's own evaluations, in the order in which they were handed out. It can be passed as `samples`.
+
+    `x` is an (n, d) array, or for named variables a dict of columns. `constraints` is (n, m).
+    """
+
+    x: Any
+    y: Floats
+    constraints: Floats
+
+    def __repr__(self) -> str:
+        return f"<{len(self.y)} evaluations: x, y, constraints>"
+
+
+def progress_of(dispatcher: Dispatcher, domain: Domain) -> OptimizeResult:
+    """The best observation so far, at a cost that does not grow with the history."""
+    history, best = dispatcher.history, dispatcher.best_rows()
+    evaluations = dispatcher.issued - dispatcher.first - dispatcher.outstanding
+    if not len(best):
+        return OptimizeResult(x=None, fun=math.nan, maxcv=math.nan, nfev=evaluations)
+    x, value, violation = domain.points(history.x[best])[0], history.y[best], history.worst_violations(best)
+    return OptimizeResult(x=x, fun=value.item(), maxcv=violation.item(), nfev=evaluations)
 
 
 def result_of(
-    search: Search,
-    seed: int,
-    message: str,
-    best: tuple[Floats | None, float],
-    evaluations: int,
-    failures: int,
+    dispatcher: Dispatcher, domain: Domain, reason: str, notes: list[str], seed: int
 ) -> OptimizeResult:
-    """`success` means that a finite value was found: a spent budget is the normal end."""
-    x, value = best
-    if not search.evaluator.space.dimension:
-        message = "Every variable is fixed, so there is one point to evaluate."
-    if x is None:
-        message += " No finite value was seen."
-    return OptimizeResult(
-        x=None if x is None else x.copy(),
-        fun=math.nan if x is None else value,
-        nfev=evaluations,
-        nfail=failures,
-        success=x is not None,
-        message=" ".join([message, *search.notes]),
+    """`success` means that `x` is feasible and its value finite: a spent budget is the normal end."""
+    history, search = dispatcher.history, dispatcher.search
+    result, remarks = progress_of(dispatcher, domain), [reason]
+    if (
+        dispatcher.referee is not None
+        and (verdict := dispatcher.referee.verdict())
+        and verdict[2] <= result.maxcv
+    ):
+        result.best_observed = OptimizeResult(x=result.x, fun=result.fun)
+        result.update(x=domain.points(verdict[0][None, :])[0], fun=verdict[1], maxcv=verdict[2])
+        remarks.append("The objective is noisy, so fun is the mean of repeated evaluations at x.")
+    if result.x is None:
+        remarks.append("No finite value was seen.")
+    elif result.maxcv > 0:
+        remarks.append("No feasible point was found; x violates the constraints least.")
+    if search.design is None and result.nfev >= dispatcher.budget and domain.space.dimension:
+        remarks.append("All of it went to the sample, so no optimiser was designed.")
+    rows = dispatcher.first + np.flatnonzero(history.told[dispatcher.first : dispatcher.issued])
+    result.update(
+        success=result.maxcv == 0,
+        message=" ".join([*remarks, *notes]),
+        nfail=int(np.isnan(history.worst_violations(rows)).sum()),
+        nit=dispatcher.batches,
         seed=seed,
         design=search.design,
-        explanation=Explanation.of(search.run, evaluations),
+        explanation=Explanation.of(search.run, result.nfev),
+        history=Evaluations(domain.table(history.x[rows]), history.y[rows], history.constraints[rows]),
     )
+    return result

@@ -131,6 +131,11 @@ class Branch:
             self._start_again()
 
     @property
+    def is_idle(self) -> bool:
+        """Whether every point that the branch has made so far has its cost."""
+        return not self.waiting and self._first_costs is None
+
+    @property
     def is_between_attempts(self) -> bool:
         return self._launch is not None
 

@@ -18,6 +18,8 @@ PENALTY = 30.0
 """What a typical violation of the constraints costs, in units of `cost_scale`."""
 
 _VALUES_FOR_SCALE = 8
+_REVIEW_EVERY = 20
+_NEGLIGIBLE_PENALTY = 1e-7
 
 
 class Evaluator:
@@ -33,14 +35,20 @@ class Evaluator:
         self.handed_out = 0
         self.spent = 0
         self.failures = 0
-        self.best_x: Floats | None = None
+        self.is_constrained = False
         self.best_value = math.inf
         self.best_violation = math.inf
         self.best_point = np.full(space.dimension, 0.5)
         self.best_cost = FAILED
         self.cost_scale = 1.0
         self._early_costs: Floats | None = np.empty(0)
-        self._penalty_weight = 0.0
+        self._answer: Floats | None = None
+        self._penalty_weight = self._steering_violation = self._reviewed_violation = 0.0
+        self._next_review = 0
+
+    @property
+    def best_x(self) -> Floats | None:
+        return None if self._answer is None else self.space.decode(self._answer)[0]
 
     def reserve(self, wanted: int) -> int:
         """Charge up to `wanted` evaluations to the budget, and say how many it could pay for."""
@@ -49,38 +57,39 @@ class Evaluator:
         return granted
 
     def record(
-        self, points: Floats, values: Floats, violations: Floats | None = None, x: Floats | None = None
+        self, points: Floats, values: Floats, violations: Floats | None = None, repeats: int = 0
     ) -> tuple[Floats, int]:
         """Take the results of reserved points. Returns their costs and the row of the least.
 
-        `x` is what was evaluated, where that is not exactly the decoded points.
+        `repeats` of them were known already, and so were not evaluated.
         """
-        self.spent += len(values)
-        cost, least, failures = self._rank(points, values, violations, x)
-        self.failures += failures
+        self.spent += len(values) - repeats
+        cost, least, failures = self._rank(points, values, violations)
+        self.failures = min(self.failures + failures, self.spent)
         return cost, least
 
     def admit(self, x: Floats, values: Floats, violations: Floats | None = None) -> tuple[Floats, Floats]:
-        """Take results that the user already had, free of charge. Returns their unit points and costs."""
+        """Take results that are not charged to the budget. Returns their unit points and costs."""
         points = self.space.encode(x)
-        return points, self._rank(points, values, violations, x)[0]
+        return points, self._rank(points, values, violations)[0]
 
-    def _rank(
-        self, points: Floats, values: Floats, violations: Floats | None, x: Floats | None
-    ) -> tuple[Floats, int, int]:
+    def _rank(self, points: Floats, values: Floats, violations: Floats | None) -> tuple[Floats, int, int]:
         cost, least, failures = _costs(values)
         if self._early_costs is not None:
             self._measure_scale(np.concatenate([self._early_costs, cost[cost < FAILED]]))
         if violations is None:
             row, violation = least, 0.0
         else:
-            cost, least, row, violation = self._penalise(cost, violations)
+            self.is_constrained = True
+            self._weigh_penalty(violations)
+            cost, least, row, violation = _add_penalty(cost, violations, self._penalty_weight)
         if cost[least] < self.best_cost:
             self.best_cost = float(cost[least])
             self.best_point = points[least].copy()
+            self._steering_violation = 0.0 if violations is None else float(violations[least])
         if (violation, values[row]) < (self.best_violation, self.best_value) and cost[row] < FAILED:
             self.best_violation, self.best_value = violation, float(values[row])
-            self.best_x = self.space.decode(points[row : row + 1])[0] if x is None else x[row].copy()
+            self._answer = points[row : row + 1].copy()
         return cost, least, failures
 
     def _measure_scale(self, costs: Floats) -> None:
@@ -90,14 +99,25 @@ class Evaluator:
         settled = len(levels) > 1 and len(costs) >= _VALUES_FOR_SCALE
         self._early_costs = None if settled else costs[-_VALUES_FOR_SCALE:]
 
-    def _penalise(self, cost: Floats, violations: Floats) -> tuple[Floats, int, int, float]:
-        # The weight is set once: elitist modules compare new costs with old ones.
-        if (
-            self._penalty_weight == 0.0
-            and (violated := violations[(violations > 0) & (violations < HUGE)]).size
-        ):
-            self._penalty_weight = PENALTY * self.cost_scale / float(np.median(violated))
-        return _add_penalty(cost, violations, self._penalty_weight)
+    def _weigh_penalty(self, violations: Floats) -> None:
+        """The weight changes rarely, since elitist modules compare new costs with old ones.
+
+        It rises tenfold when the least cost belongs to a point that stays well outside the feasible region.
+        """
+        if self._penalty_weight == 0.0:
+            if (violated := violations[(violations > 0) & (violations < HUGE)]).size:
+                self._penalty_weight = PENALTY * self.cost_scale / float(np.median(violated))
+        elif self.spent >= self._next_review:
+            self._next_review = self.spent + _REVIEW_EVERY * (self.space.dimension + 2)
+            violation, earlier = self._steering_violation, self._reviewed_violation
+            is_stuck = violation > max(0.7 * earlier, self.best_violation) and earlier > 0
+            if (
+                is_stuck
+                and _NEGLIGIBLE_PENALTY < self._penalty_weight * violation / self.cost_scale < PENALTY
+            ):
+                self.best_cost += 9 * self._penalty_weight * violation
+                self._penalty_weight *= 10
+            self._reviewed_violation = violation
 
 
 def checked_count(value: object, name: str) -> int:

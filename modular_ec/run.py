@@ -15,6 +15,8 @@ from modular_ec.module_types import Launch, Partition, Portfolio
 from modular_ec.randomness import new_stream, normals
 from modular_ec.workflow import Workflow
 
+_SHAPE_FLOOR = 1e-10
+
 
 class Batch(NamedTuple):
     """`x` is the caller's to evaluate, and to change; `points` are the same in the unit box."""
@@ -90,15 +92,18 @@ class Run:
     def ask_surplus(self, count: int) -> Batch:
         """Work for idle workers while `ask` has none: another branch's batch, else `count` loose points.
 
-        Loose points are drawn around the best one, at the scale of the busiest branch.
+        Loose points are drawn around the best one, with the step and shape of the busiest branch.
         """
         if self._common_start is not None:
             return self.loose_batch(self.arena.uniform_points(count))
         idle = [branch for branch in self.branches if not branch.waiting]
         if idle:
             return self._ask_branch(min(idle, key=lambda branch: branch.is_local))
-        step = self.branches[int(np.argmax(self.shares))].current_step()
-        moves = step * normals(self.arena.stream, count, self.arena.dimension)
+        step, shape = self.branches[self.shares.index(max(self.shares))].metric_at_best()
+        moves = normals(self.arena.stream, count, self.arena.dimension)
+        if shape is not None:
+            moves = moves @ np.linalg.cholesky(shape + _SHAPE_FLOOR * np.eye(len(shape))).T
+        moves *= np.maximum(step, 0.3 * self.arena.grid)
         return self.loose_batch(np.clip(self.evaluator.best_point + moves, 0.0, 1.0))
 
     def loose_batch(self, points: Floats) -> Batch:
@@ -114,16 +119,16 @@ class Run:
             idle -= len(batches[-1].x)
         return batches
 
-    def tell(self, batch: Batch, values: Floats, violations: Floats | None = None) -> None:
-        """`values` is a float64 array with one entry for each row of `batch.x`."""
+    def tell(self, batch: Batch, values: Floats, violations: Floats | None = None, repeats: int = 0) -> None:
+        """`values` is a float64 array with one entry for each row of `batch.x`. See `Evaluator.record`."""
         evaluator, branch = self.evaluator, batch.branch
         old_cost = evaluator.best_cost
-        cost, least = evaluator.record(batch.points, values, violations)
+        cost, least = evaluator.record(batch.points, values, violations, repeats)
         if branch is None:
             self._tell_unowned(batch, cost, old_cost)
             return
         ledger = branch.ledger
-        ledger.spent += len(cost)
+        ledger.spent += len(cost) - repeats
         if evaluator.best_cost < old_cost:
             self.arena.leader = branch
             ledger.note_record(old_cost, evaluator.best_cost)

@@ -71,9 +71,7 @@ def open_problem(problem: TrainingProblem, seed: tuple[int, ...], kind: SampleKi
     # `design` has only the user's sample; `minimize` completes it.
     if (kind == "own" or generator.random() < 0.5) and (batch := opening.plan()) is not None:
         opening.tell(batch, *objective(batch.x))
-    situation = opening.situation(
-        opening.describe().features, problem.workers, problem.constrained, problem.noisy
-    )
+    situation = opening.situation(opening.describe().features, problem.workers, problem.noisy)
     return Opened(problem, opening, situation, objective.best_gap, seed)
 
 

@@ -1,0 +1,202 @@
+"""Hands a search's points out as rows of its history, and gives batches back once their results are in."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from designer import noise
+from designer.history import History
+from designer.search import Search
+from modular_ec.compiled import Floats, Integers
+from modular_ec.run import Batch
+
+_PATIENCE = 6
+"""A result is overdue once this many times the most ever outstanding points were handed out after it."""
+
+_STALE_BATCHES = 10
+"""After this many batches in a row without a new point, a random one moves the search on."""
+
+_TRIES_PER_KNOWN_POINT = 20
+_RANDOM_BLOCK = 64
+
+
+@dataclass(slots=True)
+class _OpenBatch:
+    batch: Batch
+    rows: Integers
+    repeats: int
+    checked: int = 0
+
+
+class Dispatcher:
+    """Rows before `first` are the user's samples, those before `issued` are handed out, and the rest wait.
+
+    Unless the objective is noisy, a point that was proposed before keeps its row and costs nothing.
+    Results reach the search at the next ask, so their order between two asks does not matter.
+    """
+
+    def __init__(self, search: Search, history: History, budget: int, *, maximize: bool, noisy: bool) -> None:
+        self.search, self.history = search, history
+        self.first = self.issued = history.count
+        self.sign = -1.0 if maximize else 1.0
+        self.budget = self.outstanding = self.batches = 0
+        self.is_exhausted = False
+        self.referee: noise.Referee | None = None
+        self._noisy = noisy
+        self._open: list[_OpenBatch] = []
+        self._strays: list[int] = []
+        self._most_outstanding = 1
+        self._constraint_weights: Floats | None = None
+        self._best = self._unranked = np.empty(0, np.int64)
+        self._ranked_until = 0
+        self.extend(budget)
+        if history.count and search.evaluator.space.dimension:
+            self._admit(np.arange(history.count))
+
+    def extend(self, evaluations: int) -> None:
+        self.budget += evaluations
+        unproposed = self.budget - (self.history.count - self.first)
+        evaluator = self.search.evaluator
+        evaluator.budget = evaluator.handed_out + unproposed - self._noisy * noise.reserve_for(unproposed)
+        self.referee = None
+
+    def ask(self, count: int | None) -> slice:
+        """`count` rows, or fewer at the end. For None, whole batches: at least one row for each worker."""
+        search, history = self.search, self.history
+        if count is None:
+            wanted = search.workers
+        else:
+            wanted = min(count, self.budget - (self.issued - self.first))
+            if search.run is None:
+                search.workers = max(search.workers, self.outstanding + wanted - len(self._strays))
+        if self._open or self._strays:
+            self._settle()
+        stale = 0
+        while (before := history.count) - self.issued < wanted and self._propose(
+            self.issued + wanted - before, stale
+        ):
+            stale = stale + 1 if history.count == before else 0
+        rows = slice(
+            self.issued, history.count if count is None else min(self.issued + wanted, history.count)
+        )
+        self.issued = rows.stop
+        self.outstanding += rows.stop - rows.start
+        self._most_outstanding = max(self._most_outstanding, self.outstanding - len(self._strays))
+        return rows
+
+    def tell(self, rows: slice, values: Floats, constraints: Floats | None) -> None:
+        """The rows must be issued and not yet told."""
+        self.history.store(rows, values, constraints)
+        self.outstanding -= len(values)
+        if not self.outstanding:
+            self._settle()
+
+    def best_rows(self) -> Integers:
+        """The best row so far, or none. Only rows that were untold at the last call are looked at again."""
+        rows = np.concatenate([self._best, self._unranked, np.arange(self._ranked_until, self.issued)])
+        self._unranked, self._ranked_until = rows[~self.history.told[rows]], self.issued
+        self._best = self.history.ranked_rows(self.sign, rows)[:1]
+        return self._best
+
+    def adopt(self, x: Floats) -> slice:
+        """Take over, before the first ask, points that another search handed out."""
+        self._strays += self.history.add(x, merge=False).tolist()
+        self.search.evaluator.handed_out = self.search.evaluator.spent = self.outstanding = len(x)
+        self.issued = self.history.count
+        self.extend(0)
+        return slice(self.first, self.issued)
+
+    def _propose(self, wanted: int, stale: int) -> bool:
+        """Adds a batch's new points to the history. False if there is nothing more to propose."""
+        search, history = self.search, self.history
+        if self.is_exhausted:
+            return False
+        if not search.evaluator.space.dimension:
+            batch = search.loose_batch(np.empty((1, 0)))
+            self.is_exhausted = True
+        elif stale >= _STALE_BATCHES:
+            batch = search.loose_batch(self._unseen_point())
+        elif (asked := search.ask(wanted)) is not None:
+            batch = asked
+        else:
+            return self._noisy and self._propose_again()
+        if not len(batch.x):
+            return False
+        before = history.count
+        rows = history.add(batch.x, merge=not self._noisy)
+        repeats = len(rows) - (history.count - before)
+        search.evaluator.handed_out -= repeats
+        self._open.append(_OpenBatch(batch, rows, repeats))
+        self.batches += 1
+        if repeats == len(rows):
+            self._settle()
+        return True
+
+    def _propose_again(self) -> bool:
+        remaining = self.budget - (self.history.count - self.first)
+        if not remaining:
+            return False
+        evaluator = self.search.evaluator
+        if self.referee is None:
+            self.referee = noise.Referee(self.history, evaluator.space, self.sign, remaining)
+        if not self.referee.propose():
+            # With no finite value yet there is nothing to judge, and the search gets the rest.
+            evaluator.budget += remaining
+            self.referee = None
+        return True
+
+    def _unseen_point(self) -> Floats:
+        """One random unit point that the history lacks; none if so many tries find none that the space is used up."""
+        space = self.search.evaluator.space
+        for _ in range(_TRIES_PER_KNOWN_POINT * self.history.count // _RANDOM_BLOCK + 4):
+            points = self.search.generator.random((_RANDOM_BLOCK, space.dimension))
+            if (unseen := points[self.history.find(space.decode(points)) < 0]).size:
+                return unseen[:1]
+        self.is_exhausted = True
+        return np.empty((0, space.dimension))
+
+    def _settle(self) -> None:
+        told, waiting = self.history.told, []
+        is_all_told = not self.outstanding and self.issued == self.history.count
+        for each in self._open:
+            if is_all_told or self._is_ready(each):
+                self.search.tell(
+                    each.batch, self._costs(each.rows), self._violations(each.rows), each.repeats
+                )
+            else:
+                waiting.append(each)
+        self._open = waiting
+        if self._strays and (arrived := [row for row in self._strays if told[row]]):
+            self._strays = [row for row in self._strays if not told[row]]
+            self._admit(np.array(arrived))
+
+    def _is_ready(self, each: _OpenBatch) -> bool:
+        """Overdue results count as failures for now, so that a lost one cannot stall a searcher."""
+        told, rows = self.history.told, each.rows
+        overdue_before = self.issued - _PATIENCE * self._most_outstanding
+        while each.checked < len(rows) and (told[rows[each.checked]] or rows[each.checked] < overdue_before):
+            each.checked += 1
+        if each.checked < len(rows):
+            return False
+        self._strays += sorted(set(rows[~told[rows]].tolist()) - set(self._strays))
+        return True
+
+    def _admit(self, rows: Integers) -> None:
+        self.search.admit(self.history.x[rows], self._costs(rows), self._violations(rows))
+
+    def _costs(self, rows: Integers) -> Floats:
+        return self.history.y[rows] if self.sign > 0 else -self.history.y[rows]
+
+    def _violations(self, rows: Integers) -> Floats | None:
+        """The sum of the constraints' excesses, each in units of its size among the first results."""
+        if not self.history.constraint_count:
+            return None
+        constraints = self.history.constraints[rows]
+        with np.errstate(all="ignore"):
+            if self._constraint_weights is None:
+                known = self.history.constraints[: self.history.count]
+                sizes = [np.abs(column[np.isfinite(column) & (column != 0)]) for column in known.T]
+                self._constraint_weights = 1 / np.array(
+                    [np.median(size) if len(size) else 1.0 for size in sizes]
+                )
+            return np.maximum(constraints, 0.0) @ self._constraint_weights

@@ -1,0 +1,77 @@
+"""The answer under noise: not the luckiest draw, but the candidate that is best when evaluated again."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from designer.history import History
+from modular_ec import Space
+from modular_ec.compiled import Floats
+
+_RESERVED_SHARE = 0.1
+_DRAWS_PER_CANDIDATE = 3
+# A candidate is the mean of this many of the best points: averaging cancels the luck of each.
+_POOL_SIZES = (12, 1, 50, 4, 200)
+_OPTIMISM = 2.0
+
+
+def reserve_for(budget: int) -> int:
+    """The evaluations that are kept for the referee."""
+    return int(_RESERVED_SHARE * budget)
+
+
+@dataclass
+class _Candidate:
+    x: Floats
+    rows: list[int] = field(default_factory=list)
+
+
+class Referee:
+    """Spends the end of the budget on a few candidates, most on those that may still be the best.
+
+    `sign` is −1 when maximising.
+    """
+
+    def __init__(self, history: History, space: Space, sign: float, draws: int) -> None:
+        self._history, self._sign = history, sign
+        ranked = history.ranked_rows(sign)
+        points = space.encode(history.x[ranked[: max(_POOL_SIZES)]])
+        pools = [size for size in _POOL_SIZES if size <= max(len(ranked) // 5, 1)] if len(ranked) else []
+        means = [space.decode(points[:size].mean(axis=0, keepdims=True))[0] for size in pools]
+        distinct = {x.tobytes(): x for x in [*means, *history.x[ranked[:4]]]}.values()
+        self._candidates = [_Candidate(x.copy()) for x in distinct][: max(draws // _DRAWS_PER_CANDIDATE, 1)]
+
+    def propose(self) -> bool:
+        """Adds one candidate's point to the history again. False if there are no candidates."""
+        if not self._candidates:
+            return False
+        candidate = min(self._candidates, key=lambda each: len(each.rows))
+        if len(candidate.rows) >= 2:
+            draws = [self._costs(each) for each in self._candidates]
+            deviations = np.concatenate([costs - costs.mean() for costs in draws if len(costs)] or [[0.0]])
+            doubt = _OPTIMISM * np.abs(deviations).mean()
+            candidate = min(self._candidates, key=lambda each: self._standing(each, -doubt))
+        candidate.rows.append(int(self._history.add(candidate.x[None, :], merge=False)[0]))
+        return True
+
+    def verdict(self) -> tuple[Floats, float, float] | None:
+        """The best candidate, its mean value and its violation; None until one has a finite result."""
+        judged = [each for each in self._candidates if len(self._costs(each))]
+        if not judged:
+            return None
+        best = min(judged, key=lambda each: self._standing(each, 0.0))
+        return best.x, self._sign * float(self._costs(best).mean()), self._standing(best, 0.0)[0]
+
+    def _usable_rows(self, candidate: _Candidate) -> np.ndarray:
+        rows = np.array(candidate.rows, np.int64)
+        return rows[~np.isnan(self._history.worst_violations(rows))]
+
+    def _costs(self, candidate: _Candidate) -> Floats:
+        return self._sign * self._history.y[self._usable_rows(candidate)]
+
+    def _standing(self, candidate: _Candidate, margin: float) -> tuple[float, float]:
+        rows = self._usable_rows(candidate)
+        if not len(rows):
+            return np.inf, len(candidate.rows)
+        violation = float(self._history.constraints[rows].mean(axis=0).max(initial=0.0))
+        return violation, float(self._costs(candidate).mean() + margin / len(candidate.rows) ** 0.5)

@@ -1,0 +1,187 @@
+"""`Optimizer`: ask for trials, tell their results in any order, save, load and go on."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from numbers import Integral, Real
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import OptimizeResult
+
+from designer import inputs
+from designer.configuration import Configuration
+from designer.constraints import Constraints
+from designer.designs import DesignChoice, resolve_design
+from designer.domain import Domain
+from designer.driver import Driver
+from designer.journal import WARM_RESTART, Journal
+from designer.objective import Objective, read_outcome
+from designer.policies.model import ModelChoice
+from designer.results import progress_of, result_of
+from designer.workers import Workers, concurrency_of, executor_of
+from modular_ec.evaluator import checked_count
+
+FilePath = str | os.PathLike[str]
+
+
+class Trial(NamedTuple):
+    """`x` is an array, or a dict for named variables. Ids count from 0 in the order of asking."""
+
+    id: int
+    x: Any
+
+
+class ConflictingResultError(ValueError):
+    """A trial was told a result other than the one that it has."""
+
+
+class Optimizer:
+    """The arguments are those of `designer.minimize`, but `workers` is a count: how many trials run at once.
+
+    It is taken from the first asks where they are larger. Threads that share an optimiser need a lock.
+    """
+
+    def __init__(
+        self,
+        bounds: Any,
+        *,
+        budget: int,
+        seed: int | None = None,
+        x0: Any = None,
+        samples: Sequence[Any] | None = None,
+        design: DesignChoice = None,
+        integrality: ArrayLike | None = None,
+        maximize: bool = False,
+        noisy: bool = False,
+        workers: int = 1,
+        model: ModelChoice = None,
+    ) -> None:
+        domain = Domain(bounds, integrality)
+        configuration = Configuration(
+            domain=domain,
+            budget=checked_count(budget, "budget"),
+            seed=inputs.checked_seed(seed),
+            design=resolve_design(design),
+            samples=inputs.checked_samples(samples, domain),
+            x0=None if x0 is None else domain.row(x0, "x0"),
+            workers=checked_count(workers, "workers"),
+            maximize=bool(maximize),
+            noisy=bool(noisy),
+        )
+        self._attach(Journal(configuration, model))
+
+    def _attach(self, journal: Journal) -> None:
+        self._journal, self._dispatcher = journal, journal.dispatcher
+        self._domain, self._history = journal.configuration.domain, journal.dispatcher.history
+
+    @property
+    def configuration(self) -> Configuration:
+        return self._journal.configuration
+
+    @property
+    def budget(self) -> int:
+        return self._dispatcher.budget
+
+    @property
+    def pending(self) -> list[Trial]:
+        """The trials that were asked for and have no result yet."""
+        first, issued = self._dispatcher.first, self._dispatcher.issued
+        return self._trials(first + np.flatnonzero(~self._history.told[first:issued]))
+
+    def ask(self, count: int = 1) -> list[Trial]:
+        """`count` trials, however many are pending; fewer, then none, as the budget or the space runs out."""
+        rows = self._journal.ask(checked_count(count, "count"))
+        return self._trials(np.arange(rows.start, rows.stop))
+
+    def tell(self, trial: int | Trial, value: float | None, constraints: ArrayLike | None = None) -> None:
+        """None, NaN or an infinite value marks a failure. Constraints are met where their values are at most 0.
+
+        Telling the same result again changes nothing; telling another raises ConflictingResultError.
+        """
+        number, first = trial.id if isinstance(trial, Trial) else trial, self._dispatcher.first
+        if not isinstance(number, Integral) or not 0 <= int(number) < self._dispatcher.issued - first:
+            raise ValueError(f"no trial has the id {number!r}")
+        rows = slice(first + int(number), first + int(number) + 1)
+        values, table = read_outcome((math.nan if value is None else value, constraints), None)
+        if not self._history.told[rows.start]:
+            self._journal.tell(rows, values, table)
+            return
+        stored = self._history.y[rows], self._history.constraints[rows]
+        if not np.array_equal(stored[0], values, equal_nan=True) or (
+            table is not None and not np.array_equal(stored[1], table, equal_nan=True)
+        ):
+            raise ConflictingResultError(
+                f"trial {number} already has another result, with value {stored[0][0]}"
+            )
+
+    def extend(self, evaluations: int) -> None:
+        """Add to the budget, also after the end. Searchers go on where they were."""
+        self._journal.extend(checked_count(evaluations, "evaluations"))
+
+    def result(self) -> OptimizeResult:
+        """The best so far, at any time."""
+        return self._result(None)
+
+    def minimize(
+        self,
+        fun: Callable[..., Any],
+        *,
+        args: Sequence[Any] = (),
+        constraints: Any = None,
+        vectorized: bool = False,
+        workers: Workers = 1,
+        concurrency: int | None = None,
+        asynchronous: bool = False,
+        target: float | None = None,
+        time_limit: float | None = None,
+        callback: Callable[[OptimizeResult], object] | None = None,
+    ) -> OptimizeResult:
+        """Evaluate `fun` on the pending trials and then on new ones, as `designer.minimize` describes."""
+        if not callable(fun) or not (callback is None or callable(callback)):
+            raise TypeError("fun and callback must be callable")
+        for name, limit in (("target", target), ("time_limit", time_limit)):
+            if limit is not None and (not isinstance(limit, Real) or math.isnan(limit)):
+                raise ValueError(f"{name} must be a number, not {limit!r}")
+        if vectorized and workers != 1:
+            raise ValueError("a vectorized objective gets each batch whole, so workers must be 1")
+        objective = Objective(fun, tuple(args), Constraints(constraints))
+        report = None if callback is None else lambda: callback(progress_of(self._dispatcher, self._domain))
+        driver = Driver(self._journal, objective, report, target, time_limit)
+        with executor_of(workers) as executor:
+            at_once = concurrency_of(workers, concurrency)
+            reason = driver.run(executor, at_once, vectorized=vectorized, asynchronous=asynchronous)
+        result = self._result(reason)
+        result.message += driver.crashes.remark()
+        return result
+
+    def save(self, path: FilePath, *, keep_updated: bool = False) -> None:
+        """Write the run to a file, atomically. With `keep_updated`, every later call is appended to it."""
+        self._journal.save(Path(path))
+        if keep_updated:
+            self._journal.path = Path(path).resolve()
+
+    @classmethod
+    def load(cls, path: FilePath, *, model: ModelChoice = None) -> Self:
+        """Pending trials keep their ids. Pass `model` again if the run had one."""
+        optimizer = cls.__new__(cls)
+        optimizer._attach(Journal.load(Path(path), model))
+        return optimizer
+
+    def _trials(self, rows: np.ndarray) -> list[Trial]:
+        ids = (rows - self._dispatcher.first).tolist()
+        return list(map(Trial, ids, self._domain.points(self._history.x[rows])))
+
+    def _result(self, reason: str | None) -> OptimizeResult:
+        dispatcher, configuration = self._dispatcher, self.configuration
+        if reason is None and not dispatcher.outstanding:
+            if dispatcher.issued - dispatcher.first >= dispatcher.budget:
+                reason = "The budget is spent."
+            elif dispatcher.is_exhausted and dispatcher.issued == self._history.count:
+                reason = "The search space is exhausted: every point has been evaluated."
+        notes = configuration.samples.notes + [WARM_RESTART] * self._journal.is_warm_restart
+        return result_of(
+            dispatcher, self._domain, reason or "The run is not finished.", notes, configuration.seed
+        )
