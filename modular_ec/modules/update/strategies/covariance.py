@@ -49,7 +49,7 @@ class Rates(NamedTuple):
 class Gaussian(NamedTuple):
     """`white` holds the steps before `factor` correlates them. Both matrices are empty if C = I for good.
 
-    `axes` tracks the longest and shortest axis of C by power iteration, and `condition` its one entry.
+    `axes` tracks the longest and shortest axis of C by power iteration, and `condition` holds their ratio.
     `step_mass` makes the mean's step standard normal under random selection.
     """
 
@@ -67,25 +67,30 @@ class Gaussian(NamedTuple):
     is_mirrored: bool
 
 
+def split_shape(shape: Floats | None, n: int, is_full: bool) -> tuple[Floats, Floats]:
+    """The scales of a handed-over shape, and the factor of its correlations if they are definite."""
+    identity = np.eye(n if is_full else 0)
+    if shape is None:
+        return np.ones(n), identity
+    scales, factor = np.sqrt(np.maximum(np.diag(shape), _LEAST_PIVOT)), identity.copy()
+    if is_full:
+        correlation = shape / np.outer(scales, scales)
+        np.fill_diagonal(correlation, 1.0 + _SHAPE_RIDGE)
+        if factorise(correlation, factor, _LEAST_PIVOT):
+            return scales, factor
+    return scales, identity
+
+
 def new_gaussian(branch: Branch, *, is_full: bool, is_active: bool, is_mirrored: bool) -> Gaussian:
     n = branch.arena.dimension
-    correlation = np.eye(n if is_full else 0)
-    scales: Floats | float = 1.0
-    if branch.shape is not None:
-        scales = np.sqrt(np.maximum(np.diag(branch.shape), _LEAST_PIVOT))
-        if is_full:
-            correlation = branch.shape / np.outer(scales, scales)
-            np.fill_diagonal(correlation, 1.0 + _SHAPE_RIDGE)
-    factor = np.zeros_like(correlation)
-    if not factorise(correlation, factor, _LEAST_PIVOT):
-        correlation, factor = np.eye(n), np.eye(n)
+    scales, factor = split_shape(branch.shape, n, is_full)
     search = new_search(branch, scales)
     # Mirrored steps cancel in part when both are selected.
     cancelled = is_mirrored * (1.0 - 1.0 / search.mass) / (len(search.weights) - 1)
     return Gaussian(
         search=search,
         white=np.zeros_like(search.steps),
-        correlation=correlation,
+        correlation=factor @ factor.T,
         factor=factor,
         path=np.zeros(n),
         diagonal_path=np.zeros(n),

@@ -20,7 +20,7 @@ from modular_ec.modules.update.strategies.covariance import (
     shape_of,
     update,
 )
-from modular_ec.modules.update.strategies.search import typical_deviation
+from modular_ec.modules.update.strategies.search import cell_middle, typical_deviation
 from modular_ec.modules.update.strategies.surrogate import Surrogate
 from modular_ec.modules.update.strategies.triangular import inner, solve
 from modular_ec.parameters import Settings
@@ -49,7 +49,6 @@ class Assisted(NamedTuple):
     x: Floats
     cost: Floats
     queue: Integers
-    grid: Floats
     tally: np.ndarray
 
 
@@ -67,7 +66,7 @@ class LinearQuadraticCma(ModelStrategy):
         worst_first = np.argsort(-branch.cost, kind="stable")
         surrogate.remember(model, branch.x[worst_first], branch.cost[worst_first])
         x, tally = np.zeros((size, dimension)), np.zeros(1, _TALLY)
-        return Assisted(gaussian, model, x, np.zeros(size), np.arange(size), branch.arena.grid, tally)
+        return Assisted(gaussian, model, x, np.zeros(size), np.arange(size), tally)
 
     def vary(self, branch: Branch, state: Assisted, x: Floats, settings: Settings) -> Floats:
         return _next_batch(state, branch.arena.stream, branch.arena.workers)
@@ -112,7 +111,7 @@ def _next_batch(state: Assisted, stream: Stream, workers: int) -> Floats:
 
 @kernel
 def _open_generation(state: Assisted, stream: Stream) -> None:
-    gaussian, grid = state.gaussian, state.grid
+    gaussian, grid = state.gaussian, state.gaussian.search.grid
     x = sample(gaussian, stream)
     if not state.tally[0].rest:
         surrogate.refresh(state.model, gaussian)
@@ -121,10 +120,7 @@ def _open_generation(state: Assisted, stream: Stream) -> None:
     for i in range(len(x)):
         for j in range(len(grid)):
             gene = min(max(x[i, j], 0.0), 1.0)
-            if grid[j] > 0.0:
-                # The model sees each integer at the middle of its cell.
-                gene = min((np.floor(gene / grid[j]) + 0.5) * grid[j], 1.0 - 0.5 * grid[j])
-            state.x[i, j] = gene
+            state.x[i, j] = cell_middle(gene, grid[j]) if grid[j] > 0.0 else gene
 
 
 @kernel

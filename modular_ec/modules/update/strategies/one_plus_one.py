@@ -10,11 +10,12 @@ import numpy as np
 from modular_ec.compiled import Floats, kernel, summing_kernel
 from modular_ec.module_types import LocalSearch
 from modular_ec.modules.update.strategies.cma import CMA_PARAMETERS, tuning_of
-from modular_ec.modules.update.strategies.covariance import Tuning, new_gaussian
+from modular_ec.modules.update.strategies.covariance import Tuning, split_shape
 from modular_ec.modules.update.strategies.search import (
     COARSE_DEVIATION,
     LARGEST_DEVIATION,
     LARGEST_OVERHANG,
+    SMALLEST_DEVIATION,
     accumulate,
 )
 from modular_ec.modules.update.strategies.stopping import Progress, is_over, new_progress
@@ -63,8 +64,8 @@ class OnePlusOneCma(LocalSearch):
 
     def start(self, branch: Branch) -> Elitist:
         n, best = branch.arena.dimension, np.argmin(branch.cost)
-        gaussian = new_gaussian(branch, is_full=True, is_active=True, is_mirrored=False)
-        factor = gaussian.search.deviation[:, None] * gaussian.factor
+        scales, correlating = split_shape(branch.shape, n, is_full=True)
+        factor = np.clip(branch.step * scales, SMALLEST_DEVIATION, LARGEST_DEVIATION)[:, None] * correlating
         lineage = np.full(_ANCESTORS, np.inf)
         lineage[0] = branch.cost[best]
         return Elitist(

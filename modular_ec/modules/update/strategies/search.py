@@ -7,6 +7,7 @@ the repair for a part of the objective: a repaired point is no sample of their d
 from __future__ import annotations
 
 import math
+from statistics import NormalDist
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ LARGEST_OVERHANG = 2.5
 COARSE_DEVIATION = 0.03
 """Below it, leaving the box costs ever less: a bound that so fine a search still meets is probably active."""
 _PLATEAU_GROWTH = 0.3
+_INTEGER_TRIALS = 0.08
 
 
 class Search(NamedTuple):
@@ -42,6 +44,7 @@ class Search(NamedTuple):
     mean: Floats
     deviation: Floats
     floor: Floats
+    grid: Floats
     steps: Floats
     step_path: Floats
     weights: Floats
@@ -60,20 +63,22 @@ def effective_number(weights: Floats) -> float:
 
 
 def integer_floor(grid: Floats) -> Floats:
-    """Deviations at which a generation still tries other integers, yet most of its points do not."""
-    return grid * min(0.25, 0.8 / math.sqrt(max(np.count_nonzero(grid), 1)))
+    """Deviations at which some points still try another integer, from a mean in the middle of its cell."""
+    tail = _INTEGER_TRIALS / (2 * max(int(np.count_nonzero(grid)), 1))
+    return grid * 0.5 / -NormalDist().inv_cdf(tail)
 
 
 def new_search(branch: Branch, scales: Floats | float = 1.0) -> Search:
     """Centred on the better half of the branch's points, at `scales` times its step."""
     dimension, size = branch.arena.dimension, max(branch.size, 4)
     mean = np.maximum(log_weights(len(branch.x)), 0.0) @ branch.x[np.argsort(branch.cost, kind="stable")]
-    floor = np.maximum(integer_floor(branch.arena.grid), SMALLEST_DEVIATION)
+    grid = branch.arena.grid
+    floor = np.maximum(integer_floor(grid), SMALLEST_DEVIATION)
     deviation = np.clip(branch.step * scales, floor, LARGEST_DEVIATION)
     weights = log_weights(size)
     mass = effective_number(weights[: size // 2])
     steps, progress = np.zeros((size, dimension)), new_progress(dimension, size)
-    return Search(mean, deviation, floor, steps, np.zeros(dimension), weights, mass, progress)
+    return Search(mean, deviation, floor, grid, steps, np.zeros(dimension), weights, mass, progress)
 
 
 @kernel
@@ -84,8 +89,8 @@ def typical_deviation(deviation: Floats) -> float:
 @summing_kernel
 def points(search: Search) -> Floats:
     x = np.empty(search.steps.shape)
-    for i in range(x.shape[0]):
-        for j in range(x.shape[1]):
+    for i in range(len(x)):
+        for j in range(len(search.mean)):
             x[i, j] = search.mean[j] + search.deviation[j] * search.steps[i, j]
     return x
 
@@ -121,14 +126,26 @@ def recombine(weights: Floats, rows: Floats, order: Integers) -> Floats:
 
 
 @kernel
+def cell_middle(gene: float, width: float) -> float:
+    """The middle of the cell of the integer that this gene stands for."""
+    return min((np.floor(max(gene, 0.0) / width) + 0.5) * width, 1.0 - 0.5 * width)
+
+
+@kernel
 def move_mean(search: Search, order: Integers, best_point: Floats) -> Floats:
-    """Recombine the better half, and return that step.
+    """Recombine the better half, with integers at the middle of their cells, and return its mean step.
 
     The mean stays outside the box only in genes that the generation's best point has on the bound.
     """
     mean, deviation = search.mean, search.deviation
     step = recombine(search.weights, search.steps, order)
     for j in range(len(mean)):
+        if search.grid[j] > 0.0:
+            origin, mean[j] = mean[j], 0.0
+            for rank in range(len(order) // 2):
+                gene = origin + deviation[j] * search.steps[order[rank], j]
+                mean[j] += search.weights[rank] * cell_middle(gene, search.grid[j])
+            continue
         mean[j] += deviation[j] * step[j]
         bound = min(max(mean[j], 0.0), 1.0)
         if mean[j] != bound:
@@ -170,8 +187,11 @@ def close_generation(
     factor = math.exp(log_change + (_PLATEAU_GROWTH if least == median else 0.0))
     widest = 0.0
     for j in range(len(deviation)):
-        deviation[j] = max(min(factor * deviation[j], LARGEST_DEVIATION), floor[j])
-        if floor[j] == SMALLEST_DEVIATION:
+        if search.grid[j] == 0.0:
             widest = max(widest, deviation[j])
+    for j in range(len(deviation)):
+        # An integer stays on its floor until the continuous genes have caught up with it.
+        if not (0.0 < widest < deviation[j] == floor[j] and least < median):
+            deviation[j] = max(min(factor * deviation[j], LARGEST_DEVIATION), floor[j])
     step = widest if widest > 0.0 else typical_deviation(deviation)
     return is_over(search.progress, least, median, step, best_cost, cost_scale)
