@@ -12,7 +12,7 @@ from modular_ec.compiled import Floats, kernel, summing_kernel
 
 VECTORS = 4
 GRADIENT, PLAN, TAKEN, CHANGE = range(-VECTORS, 0)
-_LEAST_CURVATURE = 0.1
+_LEAST_CURVATURE = 0.3
 
 
 @kernel

@@ -12,6 +12,9 @@ from modular_ec.modules.update.local.machine import Records, boxed, record_type
 SHORTEST_MOVE = 2e-14
 LONGEST_MOVE = 1e-3
 _MOST_RESCALING = 30.0
+_FIRST_SHARE = 0.8
+_CHANCE_VARIANCE = 1.5
+"""A little above that of the log of a normal draw's size, which a rotated discus shows along the axes."""
 
 PROBE = record_type("spacing length multiplier", "variable")
 """One for each row of the basis. The rows from `free` on each probe one `variable` that is near a bound."""
@@ -93,12 +96,28 @@ def read_gradient(
 
 
 @kernel
-def rescale(basis: Floats, probes: Records, centre: float, free: int, cost: Floats, noise: float) -> None:
-    """Give each free row unit curvature, as far as central differences show it (Coope 1989)."""
+def rescale(
+    basis: Floats, probes: Records, centre: float, free: int, cost: Floats, noise: float, is_first: bool
+) -> None:
+    """Give each free row unit curvature, as far as central differences show it (Coope 1989).
+
+    The first rows are not conjugate yet, so they go part of the way to equal curvatures, and only if these
+    differ by more than a rotation explains.
+    """
     d = len(basis)
+    logarithms, total, squares, count = np.full(free, np.nan), 0.0, 0.0, 0.0
     for k in range(free):
-        if max(cost[k], cost[d + k]) < FAILED:
-            bend = max(abs(cost[k] - centre + cost[d + k] - centre), noise)
-            factor = min(max(probes[k].spacing / math.sqrt(bend), 1.0 / _MOST_RESCALING), _MOST_RESCALING)
+        bend = max(abs(cost[k] - centre + cost[d + k] - centre), noise)
+        if max(cost[k], cost[d + k]) < FAILED and bend > 0.0:
+            logarithms[k] = math.log(probes[k].spacing / math.sqrt(bend))
+            total += logarithms[k]
+            squares += logarithms[k] ** 2
+            count += 1.0
+    mean = total / count
+    share = _FIRST_SHARE * (1.0 - _CHANCE_VARIANCE / max(squares / count - mean**2, _CHANCE_VARIANCE))
+    for k in range(free):
+        if not math.isnan(logarithms[k]):
+            wanted = share * (logarithms[k] - mean) if is_first else logarithms[k]
+            factor = min(max(math.exp(wanted), 1.0 / _MOST_RESCALING), _MOST_RESCALING)
             for j in range(basis.shape[1]):
                 basis[k, j] *= factor

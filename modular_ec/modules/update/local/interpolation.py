@@ -79,7 +79,7 @@ def column(points: Floats, u: Floats) -> Floats:
 
 @summing_kernel
 def exchange(inverse: Floats, lagrange: Floats, beta: float, slot: int) -> None:
-    """Put a new point in a slot of the system: an old one, or the next. `lagrange` is inverse × its column."""
+    """Put a point in an old slot of the system, or the next one. `lagrange` is inverse × its column."""
     size = len(lagrange)
     if slot == size:
         for i in range(size):

@@ -1,4 +1,7 @@
-"""The Nelder–Mead simplex search."""
+"""The Nelder–Mead simplex search.
+
+The simplex is unbounded, and folded smoothly into the box: clipping would flatten it against a face.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,8 @@ if TYPE_CHECKING:
 
 _STATUS = record_type("step reflected_cost", "phase moves stale")
 _BUILD, _REFLECT, _EXPAND, _CONTRACT = range(4)
-_TOTAL, _REFLECTED = range(2)
+_TOTAL, _REFLECTED, _TRIAL = range(3)
+_BEND = 0.02
 _STALE_MOVES = 30
 """For each vertex: so many moves without a new best point end the search."""
 
@@ -43,18 +47,21 @@ class NelderMead(Machine):
     def prepare(self, branch: Branch, origin: Origin) -> tuple[Any, ...]:
         d, edges = len(origin.x), origin.step * origin.axes()
         edges[(edges * (origin.x - 0.5)).sum(axis=1) > 0] *= -1
-        simplex = np.vstack([origin.x, np.clip(origin.x + edges, 0.0, 1.0)])
-        return new_record(_STATUS, step=origin.step), simplex, np.full(d + 1, origin.cost), np.zeros((2, d))
+        inside = np.minimum(origin.x, 1.0 - origin.x)
+        inside = np.where(inside < _BEND, 2.0 * np.sqrt(_BEND * inside) - _BEND, inside)
+        first = np.where(origin.x < 0.5, inside, 1.0 - inside)
+        simplex = np.vstack([first, first + edges])
+        return new_record(_STATUS, step=origin.step), simplex, np.full(d + 1, origin.cost), np.zeros((3, d))
 
     def advance(self, branch: Branch, arrays: Any, x: Floats, cost: Floats, settings: Settings) -> Floats:
         status, simplex, heights, vectors = arrays
         if not len(cost):
-            return simplex[1:].copy()
+            return _folded(simplex[1:])
         evaluator, d = branch.arena.evaluator, max(x.shape[1], 2)
         expansion = 1.0 + 2.0 ** settings["expansion"] * 2.0 / d
         contraction = 1.0 - 2.0 ** settings["contraction"] * (0.25 + 0.5 / d)
         best_cost, scale = evaluator.best_cost, evaluator.cost_scale
-        return _advance(status, simplex, heights, vectors, x, cost, best_cost, scale, expansion, contraction)
+        return _advance(status, simplex, heights, vectors, cost, best_cost, scale, expansion, contraction)
 
     def microseconds(self, dimension: int) -> float:
         return 7.0 + 0.007 * dimension
@@ -66,7 +73,6 @@ def _advance(
     simplex: Floats,
     heights: Floats,
     vectors: Floats,
-    batch: Floats,
     cost: Floats,
     best_cost: float,
     cost_scale: float,
@@ -75,7 +81,7 @@ def _advance(
 ) -> Floats:
     s, d = status[0], simplex.shape[1]
     best, second_worst, worst = _ranks(heights)
-    point, height = batch[0], cost[0]
+    point, height = vectors[_TRIAL], cost[0]
     if s.phase == _BUILD:
         for i in range(d):
             heights[i + 1] = cost[i]
@@ -88,7 +94,7 @@ def _advance(
                 s.phase, factor = _EXPAND, expansion
             else:
                 s.phase, factor = _CONTRACT, contraction if height < heights[worst] else -contraction
-            return _beyond(simplex[worst], vectors[_TOTAL], factor)
+            return _beyond(simplex[worst], vectors, factor)
         if s.phase == _EXPAND and height >= s.reflected_cost:
             point, height = vectors[_REFLECTED], s.reflected_cost
         if s.phase == _CONTRACT and (height > s.reflected_cost or height >= heights[worst]):
@@ -113,7 +119,7 @@ def _advance(
         ):
             return np.empty((0, d))
     s.phase = _REFLECT
-    return _beyond(simplex[worst], vectors[_TOTAL], 1.0)
+    return _beyond(simplex[worst], vectors, 1.0)
 
 
 @kernel
@@ -133,12 +139,28 @@ def _ranks(heights: Floats) -> tuple[int, int, int]:
 
 
 @kernel
-def _beyond(vertex: Floats, total: Floats, factor: float) -> Floats:
+def _beyond(vertex: Floats, vectors: Floats, factor: float) -> Floats:
     """The point `factor` times as far beyond the centre of the other vertices as this one is before it."""
-    batch = np.empty((1, len(vertex)))
     for j in range(len(vertex)):
-        centre = (total[j] - vertex[j]) / len(vertex)
-        batch[0, j] = boxed(centre + factor * (centre - vertex[j]))
+        centre = (vectors[_TOTAL, j] - vertex[j]) / len(vertex)
+        vectors[_TRIAL, j] = centre + factor * (centre - vertex[j])
+    return _folded(vectors[_TRIAL:])
+
+
+@kernel
+def _folded(points: Floats) -> Floats:
+    """Mirror the points into the box, along parabolas that touch each bound `_BEND` beyond it."""
+    batch = np.empty(points.shape)
+    width = 1.0 + 2.0 * _BEND
+    for i in range(len(points)):
+        for j in range(points.shape[1]):
+            place = points[i, j]
+            if not _BEND <= place <= 1.0 - _BEND:
+                along = width - abs((place + _BEND) % (2.0 * width) - width)
+                inside = min(along, width - along)
+                inside = inside**2 / (4.0 * _BEND) if inside < 2.0 * _BEND else inside - _BEND
+                place = inside if along < 0.5 * width else 1.0 - inside
+            batch[i, j] = boxed(place)
     return batch
 
 
@@ -147,10 +169,8 @@ def _shrink(s: Records, simplex: Floats, heights: Floats, best: int) -> Floats:
     """Make the best vertex the first, and draw the others towards it."""
     d = simplex.shape[1]
     s.phase, heights[0] = _BUILD, heights[best]
-    batch = np.empty((d, d))
     for j in range(d):
         simplex[0, j], simplex[best, j] = simplex[best, j], simplex[0, j]
         for i in range(d):
             simplex[i + 1, j] += (simplex[0, j] - simplex[i + 1, j]) / max(d, 2)
-            batch[i, j] = simplex[i + 1, j]
-    return batch
+    return _folded(simplex[1:])

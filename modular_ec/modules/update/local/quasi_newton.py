@@ -35,13 +35,14 @@ _STATUS = record_type(
 
 _POINT, _MOVE, _BEST = range(3)
 _PLACE, _COST = range(2)
-_MOST_ROUNDS = 12
+_BRACKETED_ROUNDS, _BACKTRACKING_ROUNDS, _MOST_ROUNDS = 5, 9, 12
 _MOST_WORKERS = 8
-_FIRST_MOVE = 3e-8
+_FIRST_SPACING = 1e-3
+"""In steps."""
 _LONGEST_MOVE = 0.2
 _FIRST_FLATNESS = 30.0
 _LINE_TOLERANCE = 0.5
-_MOST_STALLS = 3
+_MOST_STALLS = 2
 
 
 class QuasiNewton(Machine):
@@ -61,7 +62,7 @@ class QuasiNewton(Machine):
             _STATUS,
             step=origin.step,
             cost=origin.cost,
-            spacing=min(_FIRST_MOVE, 0.01 * origin.step),
+            spacing=max(_FIRST_SPACING * origin.step, min(0.1 * origin.step, 1e-8)),
             boost=_FIRST_FLATNESS if origin.shape is None else 1.0,
             workers=workers,
         )
@@ -115,7 +116,8 @@ def _advance(
             s.has_step and is_finished(s.change, s.step, s.cost, best_cost, cost_scale)
         ):
             return np.empty((0, d))
-    batch, s.free = differences.place_probes(basis, probes, x, widening * s.spacing, s.stalls > 0)
+    is_central = s.stalls > 0 or s.iterations == 0
+    batch, s.free = differences.place_probes(basis, probes, x, widening * s.spacing, is_central)
     return batch
 
 
@@ -131,8 +133,8 @@ def _open_line(
     line[0, _PLACE], line[0, _COST] = 0.0, s.cost
     if s.has_step:
         conjugate_basis.update(basis)
-    elif len(cost) > d and s.iterations > 0:
-        differences.rescale(basis, probes, s.cost, s.free, cost, s.noise)
+    elif len(cost) > d:
+        differences.rescale(basis, probes, s.cost, s.free, cost, s.noise, s.iterations == 0)
     s.unheld = d
     for k in range(d - 1, s.free - 1, -1):
         j = probes[k].variable
@@ -154,7 +156,7 @@ def _open_line(
         for k in range(d):
             for j in range(d + 1):
                 basis[k, j] *= factor
-        s.length = 1.0 / s.boost
+        s.length, s.spacing = 1.0 / s.boost, s.spacing / factor
     else:
         s.length = min(1.0, _LONGEST_MOVE / newton_step, 2.0 * s.change / promise)
     move = plan_step(basis, x, s.unheld, s.length)
@@ -226,11 +228,11 @@ def _next_place(s: Records, line: Floats, tolerance: float) -> float:
     place, least = line[s.best, _PLACE], line[s.best, _COST]
     if s.best == 0:
         far, rise = line[above, _PLACE], line[above, _COST] - least
-        if -s.slope * far < 4.0 * s.noise or s.rounds >= 9:
+        if -s.slope * far < 4.0 * s.noise or s.rounds >= _BACKTRACKING_ROUNDS:
             return 0.0
         share = 0.5 * s.slope * far / (s.slope * far - rise)
         return far * (max(share, 0.1) if line[above, _COST] < FAILED else 0.25)
-    if s.rounds >= 5 and above >= 0:
+    if s.rounds >= _BRACKETED_ROUNDS and above >= 0:
         return 0.0
     low, gain = line[below, _PLACE], s.cost - least
     if gain < 4.0 * s.noise or (above >= 0 and line[above, _COST] == FAILED):
@@ -263,13 +265,14 @@ def _close_line(s: Records, vectors: Floats, line: Floats) -> None:
             vectors[_POINT, j] = vectors[_BEST, j]
         s.step = math.sqrt(squares / vectors.shape[1])
         s.cost = line[s.best, _COST]
-        s.change = s.gain + 0.3 * s.change
+        s.change = s.gain + 0.1 * s.change
         s.iterations += 1
     if s.gain > 10.0 * s.noise:
         s.stalls = 0
         s.spacing = 2.0 * math.sqrt(ROUNDING * (abs(s.cost) + s.steepest))
     elif s.iterations == 0 and s.slope < 0.0:
-        s.stalls = _MOST_STALLS
+        # The landscape is finer than the step that was asked for.
+        s.stalls, s.step, s.spacing = s.stalls + 1, 1e-4 * s.step, 1e-4 * s.spacing
     else:
         s.stalls += 1
         s.spacing *= 30.0

@@ -19,24 +19,29 @@ from modular_ec.modules.update.local.machine import (
     new_record,
     record_type,
 )
-from modular_ec.modules.update.local.trust_steps import geometry_step, model_step
+from modular_ec.modules.update.local.trust_steps import HESSIAN, METRIC, TO_MODEL, geometry_step, model_step
 from modular_ec.parameters import Range, Settings
 
 if TYPE_CHECKING:
     from modular_ec.branch import Branch
 
-_STATUS = record_type("step radius floor length", "count best age replaced stale rebuilds")
+_STATUS = record_type(
+    "step radius floor length error curvature", "count best age replaced stale rebuilds has_crashed"
+)
 """`radius` never falls below `floor`. `replaced` is the point that a geometry step is out for, else -1."""
 
-_METRIC, _TO_MODEL, _HESSIAN = range(3)
 _BOX, _MODEL = range(2)
 _COSTS, _UNKNOWNS, _BASE = range(3)
-_FULL_MODEL_DIMENSION = 12
-_METRIC_RATE = 0.25
+_AFFORDABLE_POINTS = 120
+_METRIC_RATE = 0.28
 _METRIC_CLIP = math.log(4.0)
-_FAR = 2.5
+_FAR = 2.2
 """In radii: a point further away than this is replaced before the resolution is refined."""
-_REFINEMENT = 0.4
+_REFINEMENT = 0.45
+_POOR_RATIO, _GOOD_RATIO = 0.1, 0.7
+_ACCURATE = 0.05
+"""A model whose errors are below this share of its curvature over a step needs no better points."""
+_CLIFF_RATIO = 1e7
 
 
 class TrustRegion(Machine):
@@ -52,11 +57,11 @@ class TrustRegion(Machine):
 
     def prepare(self, branch: Branch, origin: Origin) -> tuple[Any, ...]:
         d = len(origin.x)
-        capacity = (d + 1) * (d + 2) // 2 if d <= _FULL_MODEL_DIMENSION else 2 * d + 1
+        capacity = _capacity(d)
         size = 1 + d + capacity
         matrices, points, rows = np.zeros((3, d, d)), np.zeros((2, capacity, d)), np.zeros((3, size))
-        matrices[_METRIC] = origin.step * origin.axes().T
-        matrices[_TO_MODEL] = np.linalg.inv(matrices[_METRIC])
+        matrices[METRIC] = origin.step * origin.axes().T
+        matrices[TO_MODEL] = np.linalg.inv(matrices[METRIC])
         points[_BOX, 0], rows[_COSTS, 0] = origin.x, origin.cost
         return new_record(_STATUS, step=origin.step), matrices, points, rows, np.zeros((size, size))
 
@@ -68,12 +73,16 @@ class TrustRegion(Machine):
         return _advance(status, matrices, points, rows, inverse, x, cost, best_cost, scale, shrinking, rate)
 
     def axes(self, arrays: Any) -> Floats | None:
-        return arrays[1][_METRIC].T
+        return arrays[1][METRIC].T
 
     def microseconds(self, dimension: int) -> float:
-        if dimension <= _FULL_MODEL_DIMENSION:
-            return 11.5 + 0.012 * dimension**3
-        return 12.0 + 0.25 * dimension + 0.005 * dimension**2
+        return 11.0 + 0.0012 * (dimension + _capacity(dimension)) ** 2
+
+
+def _capacity(dimension: int) -> int:
+    """The points of a full quadratic, or as many of six for each variable as are cheap; two at least."""
+    wanted = max(2 * dimension, min(6 * dimension, _AFFORDABLE_POINTS)) + 1
+    return min((dimension + 1) * (dimension + 2) // 2, wanted)
 
 
 @kernel
@@ -100,12 +109,12 @@ def _advance(
     else:
         ratio = _take_point(s, matrices, points, rows, inverse, batch[0], cost[0])
         is_sound = not math.isnan(ratio)
-        if s.replaced < 0 or cost[0] == FAILED:
-            has_failed = ratio < 0.1
+        if s.replaced < 0 or s.has_crashed:
+            has_failed = ratio < _POOR_RATIO
             if has_failed:
-                s.radius = min(0.5 * s.radius, s.length)
+                s.radius = min(0.6 * s.radius, s.length)
             else:
-                s.radius = max(0.5 * s.radius, s.length if ratio < 0.7 else 2.0 * s.length)
+                s.radius = max(0.5 * s.radius, s.length if ratio < _GOOD_RATIO else 1.5 * s.length)
             s.radius = s.floor if s.radius < 1.5 * s.floor else s.radius
         s.age += 1
         if s.age >= max(d, 3) or not is_sound or not 0.1 < s.radius < 10.0:
@@ -118,10 +127,10 @@ def _advance(
         x, cloud = points[_BOX, s.best], points[_MODEL, : s.count]
         centre, is_short = cloud[s.best], False
         if not has_failed:
-            step = model_step(matrices[_HESSIAN], cloud, model, matrices[_METRIC], x, centre, s.radius)
+            step = model_step(matrices, cloud, model, x, centre, s.radius)
             s.length, s.replaced = math.sqrt(dot(step, step)), -1
             if s.length >= 0.5 * s.floor or (s.length > 0.01 * s.floor and s.stale == 0):
-                return _point(x, matrices[_METRIC], step, 1.0)
+                return _point(x, matrices[METRIC], step)
             s.radius, is_short = max(0.1 * s.radius, s.floor), True
         furthest, distance, change = 0, 0.0, 0.0
         for i in range(s.count):
@@ -131,10 +140,12 @@ def _advance(
                 furthest, distance = i, squares
         if is_finished(change, s.step, costs[s.best], best_cost, cost_scale):
             break
-        if distance > (_FAR * s.radius) ** 2 and not (has_failed and cost[0] == FAILED):
+        is_accurate = is_short and s.error < _ACCURATE * s.curvature * s.floor**2
+        if not is_accurate and distance > (_FAR * s.radius) ** 2 and not (has_failed and s.has_crashed):
             s.replaced = furthest
             s.length = max(min(0.1 * math.sqrt(distance), 0.5 * s.radius), s.floor)
-            return _geometry_point(s, matrices, cloud, rows, inverse, x)
+            step = geometry_step(matrices, cloud, inverse[1 + d + furthest], x, centre, furthest, s.length)
+            return _point(x, matrices[METRIC], step)
         if is_short or s.length <= 1.01 * s.floor:
             s.radius = 0.5 * s.floor
             s.floor *= _REFINEMENT**shrinking
@@ -155,10 +166,10 @@ def _squared_distance(first: Floats, second: Floats) -> float:
 
 
 @kernel
-def _point(x: Floats, metric: Floats, step: Floats, sign: float) -> Floats:
+def _point(x: Floats, metric: Floats, step: Floats) -> Floats:
     move, batch = times(metric, step), np.empty((1, len(x)))
     for j in range(len(x)):
-        batch[0, j] = boxed(x[j] + sign * move[j])
+        batch[0, j] = boxed(x[j] + move[j])
     return batch
 
 
@@ -167,7 +178,7 @@ def _coordinates(matrices: Floats, rows: Floats, x: Floats) -> Floats:
     move = x.copy()
     for j in range(len(x)):
         move[j] -= rows[_BASE, j]
-    return times(matrices[_TO_MODEL], move)
+    return times(matrices[TO_MODEL], move)
 
 
 @kernel
@@ -176,7 +187,7 @@ def _stencil(s: Records, matrices: Floats, points: Floats, rows: Floats) -> Floa
 
     If some axis leaves the box both ways, the metric gives way to the coordinate axes.
     """
-    d, metric, x = matrices.shape[1], matrices[_METRIC], points[_BOX, 0]
+    d, metric, x = matrices.shape[1], matrices[METRIC], points[_BOX, 0]
     rows[_COSTS, 0] = rows[_COSTS, s.best]
     for j in range(d):
         x[j] = points[_BOX, s.best, j]
@@ -186,7 +197,7 @@ def _stencil(s: Records, matrices: Floats, points: Floats, rows: Floats) -> Floa
     while k < d:
         ahead = behind = 2.0
         for j in range(d):
-            matrices[_HESSIAN, k, j] = 0.0
+            matrices[HESSIAN, k, j] = 0.0
             if metric[j, k] != 0.0:
                 ahead = min(ahead, ((metric[j, k] > 0.0) - x[j]) / metric[j, k])
                 behind = min(behind, (x[j] - (metric[j, k] < 0.0)) / metric[j, k])
@@ -196,7 +207,7 @@ def _stencil(s: Records, matrices: Floats, points: Floats, rows: Floats) -> Floa
             step = min(s.step, 0.2) if s.step > 1e-15 else 1e-15
             for i in range(d):
                 for j in range(d):
-                    metric[i, j], matrices[_TO_MODEL, i, j] = (i == j) * step, (i == j) / step
+                    metric[i, j], matrices[TO_MODEL, i, j] = (i == j) * step, (i == j) / step
             k = 0
             continue
         first, second = (min(ahead, 1.0), -min(behind, 1.0)) if behind > 0.2 else (0.5 * ahead, ahead)
@@ -209,11 +220,15 @@ def _stencil(s: Records, matrices: Floats, points: Floats, rows: Floats) -> Floa
 
 @kernel
 def _take_stencil(s: Records, points: Floats, rows: Floats, batch: Floats, cost: Floats) -> None:
-    """Failed points count as the worst of the others."""
+    """Points that failed, or lie far above most others, count as the worst of the rest."""
     costs = rows[_COSTS]
     worst = costs[0]
     for value in cost:
-        worst = max(worst, value) if value < FAILED else worst
+        dwarfed = 0
+        for other in cost:
+            dwarfed += 0.0 < _CLIFF_RATIO * abs(other - costs[0]) < value - costs[0]
+        if value < FAILED and 2 * dwarfed < len(cost):
+            worst = max(worst, value)
     for i in range(len(cost)):
         costs[i + 1] = min(cost[i], worst)
         s.best = i + 1 if cost[i] < costs[s.best] else s.best
@@ -227,14 +242,19 @@ def _take_point(
     s: Records, matrices: Floats, points: Floats, rows: Floats, inverse: Floats, x: Floats, cost: float
 ) -> float:
     """Bring a point into the model. Returns its gain as a share of the promised one, or NaN on breakdown."""
-    d, costs, model, hessian = len(x), rows[_COSTS], rows[_UNKNOWNS], matrices[_HESSIAN]
+    d, costs, model, hessian = len(x), rows[_COSTS], rows[_UNKNOWNS], matrices[HESSIAN]
     cloud, least = points[_MODEL, : s.count], costs[s.best]
     s.stale = 0 if cost < least else s.stale + 1
-    if cost == FAILED:
+    height = 0.0
+    for i in range(s.count):
+        height = max(height, costs[i] - least)
+    s.has_crashed = cost == FAILED or cost - least > _CLIFF_RATIO * height > 0.0
+    if s.has_crashed:
         return -1.0
     u = _coordinates(matrices, rows, x)
     entries = column(cloud, u)
     predicted = dot(entries, model) + 0.5 * dot(u, times(hessian, u))
+    s.error = max(0.5 * s.error, abs(cost - least - predicted))
     lagrange = times(inverse, entries)
     beta = 0.5 * dot(u, u) ** 2 - dot(entries, lagrange)
     row, largest = s.replaced, 0.0
@@ -273,25 +293,13 @@ def _take_point(
 
 
 @kernel
-def _geometry_point(
-    s: Records, matrices: Floats, cloud: Floats, rows: Floats, inverse: Floats, x: Floats
-) -> Floats:
-    lagrange = inverse[1 + len(x) + s.replaced]
-    step = geometry_step(cloud, lagrange, cloud[s.best], s.replaced, s.length)
-    ahead, behind = _point(x, matrices[_METRIC], step, 1.0), _point(x, matrices[_METRIC], step, -1.0)
-    size_ahead = abs(dot(column(cloud, _coordinates(matrices, rows, ahead[0])), lagrange))
-    size_behind = abs(dot(column(cloud, _coordinates(matrices, rows, behind[0])), lagrange))
-    return ahead if size_ahead >= size_behind else behind
-
-
-@kernel
 def _rebase(s: Records, matrices: Floats, points: Floats, rows: Floats, inverse: Floats, rate: float) -> bool:
     """Centre the coordinates on the best point, with the radius as unit, and even out their curvature."""
     d, metric, to_model, hessian = (
         matrices.shape[1],
-        matrices[_METRIC],
-        matrices[_TO_MODEL],
-        matrices[_HESSIAN],
+        matrices[METRIC],
+        matrices[TO_MODEL],
+        matrices[HESSIAN],
     )
     cloud, model = points[_MODEL, : s.count], rows[_UNKNOWNS]
     if s.age > 0:
@@ -309,6 +317,7 @@ def _rebase(s: Records, matrices: Floats, points: Floats, rows: Floats, inverse:
             excess = math.log(abs(curvatures[k]) + 1e-300) - typical
             lengths[k] = -0.5 * rate * min(max(excess, -_METRIC_CLIP), _METRIC_CLIP)
             mean += lengths[k] / d
+        s.curvature = math.exp(typical) * s.radius**2
         old_metric, old_inverse = metric.copy(), to_model.copy()
         for k in range(d):
             length = s.radius * math.exp(lengths[k] - mean)

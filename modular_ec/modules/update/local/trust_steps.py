@@ -1,7 +1,7 @@
 """The two kinds of step in a trust region: to the model's minimum, and to where the model knows least.
 
-`metric` maps the model's coordinates to moves in the box; `x` is the best point, and `centre` the same in
-those coordinates.
+`matrices[METRIC]` maps the model's coordinates to moves in the box, and `matrices[TO_MODEL]` back. `x` is
+the best point, and `centre` the same in those coordinates.
 """
 
 import math
@@ -10,7 +10,10 @@ import numpy as np
 
 from modular_ec.compiled import Floats, kernel
 from modular_ec.modules.update.local.interpolation import add_weighted, curve, dot, times
+from modular_ec.modules.update.local.machine import boxed
 
+METRIC, TO_MODEL, HESSIAN = range(3)
+_AT_BOUND = 1e-14
 _MOST_ITERATIONS = 30
 _LEAST_GAIN = 1e-3
 
@@ -24,17 +27,34 @@ def _project(vector: Floats, normals: Floats) -> None:
 
 
 @kernel
+def _add_normal(normals: Floats, held: int, row: Floats) -> None:
+    normal = row.copy()
+    _project(normal, normals[:held])
+    size = math.sqrt(dot(normal, normal))
+    for j in range(len(row)):
+        normals[held, j] = normal[j] / size
+
+
+@kernel
 def model_step(
-    hessian: Floats, points: Floats, model: Floats, metric: Floats, x: Floats, centre: Floats, radius: float
+    matrices: Floats, points: Floats, model: Floats, x: Floats, centre: Floats, radius: float
 ) -> Floats:
     """Truncated conjugate gradients (Steihaug 1983), which go on along each bound that they meet."""
-    d = len(x)
+    d, metric, hessian = len(x), matrices[METRIC], matrices[HESSIAN]
     gradient = curve(hessian, points, model, centre)
     for j in range(d):
         gradient[j] += model[1 + j]
     step, direction, place, normals = np.zeros(d), np.zeros(d), x.copy(), np.empty((d, d))
     is_held = np.zeros(d)
     held = iterations = 0
+    for j in range(d):
+        if min(x[j], 1.0 - x[j]) < _AT_BOUND:
+            slope = 0.0
+            for k in range(d):
+                slope += matrices[TO_MODEL, k, j] * gradient[k]
+            if (slope > 0.0) == (x[j] < 0.5):
+                _add_normal(normals, held, metric[j])
+                is_held[j], held = 1.0, held + 1
     previous, gain, first = math.inf, 0.0, dot(gradient, gradient)
     while iterations < min(d - held + 2, _MOST_ITERATIONS):
         _project(gradient, normals[:held])
@@ -63,11 +83,7 @@ def model_step(
         gain += drop
         iterations += 1
         if blocking >= 0:
-            normal = metric[blocking].copy()
-            _project(normal, normals[:held])
-            size = math.sqrt(dot(normal, normal))
-            for j in range(d):
-                normals[held, j] = normal[j] / size
+            _add_normal(normals, held, metric[blocking])
             is_held[blocking], previous = 1.0, math.inf
             held, iterations = held + 1, 0
         elif length == to_edge or drop < _LEAST_GAIN * gain:
@@ -76,24 +92,32 @@ def model_step(
 
 
 @kernel
-def geometry_step(points: Floats, lagrange: Floats, centre: Floats, row: int, radius: float) -> Floats:
-    """A step, to be taken either way, along which the Lagrange function of a point is large."""
-    d = len(centre)
+def geometry_step(
+    matrices: Floats, points: Floats, lagrange: Floats, x: Floats, centre: Floats, row: int, radius: float
+) -> Floats:
+    """A step within the box at which the Lagrange function of a point is large.
+
+    It leads towards that point or along the function's gradient, either way.
+    """
+    d = len(x)
     weights = lagrange[1 + d :]
     gradient, towards = lagrange[1 : 1 + d].copy(), points[row].copy()
     add_weighted(gradient, points, weights, centre)
     for j in range(d):
         towards[j] -= centre[j]
-    chosen, largest = towards, -1.0
-    bend = np.zeros(d)
-    for candidate in range(3):
-        step = (towards if candidate == 0 else bend if candidate == 1 else gradient).copy()
-        factor = radius / math.sqrt(dot(step, step))
+    chosen, largest = np.zeros(d), -1.0
+    for candidate in range(4):
+        direction = towards if candidate < 2 else gradient
+        factor = (-1.0 if candidate % 2 else 1.0) * radius / math.sqrt(dot(direction, direction))
+        move = times(matrices[METRIC], direction)
+        for j in range(d):
+            move[j] = boxed(x[j] + factor * move[j]) - x[j]
+        step, bend = times(matrices[TO_MODEL], move), np.zeros(d)
+        factor = min(radius / math.sqrt(dot(step, step)), 1.0)
         for j in range(d):
             step[j] *= factor
-            bend[j] = 0.0
         add_weighted(bend, points, weights, step)
-        size = abs(dot(step, gradient)) + 0.5 * abs(dot(step, bend))
+        size = abs(dot(step, gradient) + 0.5 * dot(step, bend))
         if size > largest:
             chosen, largest = step, size
     return chosen
