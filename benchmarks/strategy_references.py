@@ -146,7 +146,7 @@ PYPOP7_CASES = [
 
 
 def measure(solver: Callable[[Instance], None], name: str, dimension: int, runs: int) -> tuple[float, float]:
-    """The median evaluations to the target, and the microseconds of CPU for each, the objective's included."""
+    """The median evaluations to the target, and the CPU microseconds of each, objective included."""
     instances = [Instance(name, dimension, seed) for seed in range(1, runs + 1)]
     start = time.process_time()
     for instance in instances:

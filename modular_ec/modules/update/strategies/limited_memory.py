@@ -30,6 +30,9 @@ from modular_ec.randomness import Stream, normal, normals, uniform
 if TYPE_CHECKING:
     from modular_ec.branch import Branch
 
+Tuning = tuple[float, float, float]
+"""The step rate, step bias and path rate."""
+
 _MIXED_PATHS = 4
 _SUCCESS_RATE = 0.3
 _SIGNIFICANCE = 0.05
@@ -65,10 +68,10 @@ class PathStrategy(Strategy):
         return typical_deviation(state.search.deviation)
 
     @staticmethod
-    def _arguments(branch: Branch, settings: Settings) -> tuple[float, float, float, float, float]:
+    def _arguments(branch: Branch, settings: Settings) -> tuple[Tuning, float, float]:
         evaluator = branch.arena.evaluator
         rates = settings["step_rate"], settings["step_bias"], settings["path_rate"]
-        return *rates, evaluator.best_cost, evaluator.cost_scale
+        return rates, evaluator.best_cost, evaluator.cost_scale
 
 
 class MixtureModel(PathStrategy):
@@ -139,15 +142,9 @@ def _sample_mixture(state: Mixture, stream: Stream) -> Floats:
 
 @kernel
 def _update_mixture(
-    state: Mixture,
-    x: Floats,
-    cost: Floats,
-    rate: float,
-    bias: float,
-    path_rate: float,
-    best: float,
-    scale: float,
+    state: Mixture, x: Floats, cost: Floats, tuning: Tuning, best: float, scale: float
 ) -> bool:
+    rate, bias, path_rate = tuning
     search = state.search
     order, least, median = ranking(search, cost)
     generation = search.progress.records[0].generations
@@ -204,15 +201,9 @@ def _sample_directions(state: Directions, stream: Stream) -> Floats:
 
 @kernel
 def _update_directions(
-    state: Directions,
-    x: Floats,
-    cost: Floats,
-    rate: float,
-    bias: float,
-    path_rate: float,
-    best: float,
-    scale: float,
+    state: Directions, x: Floats, cost: Floats, tuning: Tuning, best: float, scale: float
 ) -> bool:
+    rate, bias, path_rate = tuning
     search = state.search
     order, least, median = ranking(search, cost)
     size, n = search.steps.shape
