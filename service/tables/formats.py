@@ -4,7 +4,6 @@ import json
 import warnings
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from service.json_text import without_repeated_keys
 from service.tables.delimited import read_delimited
 from service.tables.layout import Sheet, table_from_rows
 from service.tables.numbers import is_number
@@ -108,7 +108,7 @@ def _read_json(path: Path) -> Table:
     try:
         text = path.read_text(encoding="utf-8-sig")
         check_cell_count(text.count(","))
-        document = json.loads(text, parse_int=float, object_pairs_hook=_without_repeated_keys)
+        document = json.loads(text, parse_int=float, object_pairs_hook=without_repeated_keys)
     except json.JSONDecodeError as error:
         raise ValueError(
             f"line {error.lineno}, column {error.colno} is not valid JSON: {error.msg}, at "
@@ -139,14 +139,6 @@ def _read_json(path: Path) -> Table:
 
 def _all_are(items: object, kind: type) -> bool:
     return isinstance(items, list) and len(items) > 0 and all(isinstance(item, kind) for item in items)
-
-
-def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = dict(pairs)
-    if len(mapping) < len(pairs):
-        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
-        raise ValueError(f"the key {key!r} occurs twice in one object. Keep one.")
-    return mapping
 
 
 def _read_npz(path: Path) -> Table:

@@ -1,0 +1,13 @@
+"""Strict reading of JSON, where Python's reader would silently keep the last of two equal keys."""
+
+from collections import Counter
+from typing import Any
+
+
+def without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` for `json.loads`."""
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise ValueError(f"the key {key!r:.60} occurs twice in one object. Keep one.")
+    return mapping
