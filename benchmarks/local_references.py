@@ -7,6 +7,7 @@ misses the target, the table shows the median gap that it reached. Run: python b
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 import numpy as np
 from rich.console import Console
@@ -43,7 +44,7 @@ ROTATED: dict[str, Objective] = {
     "ellipsoid 1e6": lambda z: z**2 @ ramp(z, 1e6),
     "wavy discus": lambda z: 1e6 * wavy(z[:, 0]) ** 2 + (wavy(z[:, 1:]) ** 2).sum(axis=1),
     "cigar": lambda z: z[:, 0] ** 2 + 1e6 * (z[:, 1:] ** 2).sum(axis=1),
-    "Rosenbrock": lambda z: optimize.rosen(z.T + 1),
+    "Rosenbrock": lambda z: np.asarray(optimize.rosen(z.T + 1)),
     "powers": lambda z: np.sqrt((np.abs(z) ** np.linspace(2, 6, z.shape[1])).sum(axis=1)),
     "ridge": lambda z: z[:, 0] ** 2 + 100 * np.linalg.norm(z[:, 1:], axis=1),
 }
@@ -62,9 +63,9 @@ def module(name: str, objective: Objective, dimension: int, seed: int) -> None:
     Run(Workflow(f"uniform {name} restart_anywhere end"), evaluator, seed).finish(objective)
 
 
-def reference(method: str, objective: Objective, dimension: int, seed: int) -> None:
+def reference(method: Any, objective: Objective, dimension: int, seed: int) -> None:
     generator = np.random.default_rng(seed)
-    options = {"adaptive": True} if method == "Nelder-Mead" else {}
+    options: Any = {"maxiter": 100_000} | ({"adaptive": True} if method == "Nelder-Mead" else {})
     while True:
         optimize.minimize(
             lambda x: objective(x[None])[0],
@@ -72,7 +73,7 @@ def reference(method: str, objective: Objective, dimension: int, seed: int) -> N
             method=method,
             bounds=[(-BOUND, BOUND)] * dimension,
             tol=1e-14,
-            options={"maxiter": 100_000, **options},
+            options=options,
         )
 
 

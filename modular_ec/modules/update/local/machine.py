@@ -58,6 +58,7 @@ class Search:
     moved: Integers | None
     arrays: tuple[Any, ...] = ()
     next_check: int = 0
+    has_gained: bool = False
 
 
 class Machine(LocalSearch):
@@ -146,11 +147,12 @@ class Machine(LocalSearch):
             search.anchor = x[best].copy()
             if search.moved is not None:
                 search.batch = _neighbours(search.anchor, grid, float(np.abs(x[best] - branch.x[0]).max()))
-                branch.notes["has_polled_gain"] = True
+                search.has_gained = True
                 return
-        elif not branch.notes.pop("has_polled_gain", False):
+        elif not search.has_gained:
             branch.converged = True
             return
+        search.has_gained = False
         self._open(branch, search, float(min(cost[best], branch.cost[0])))
         branch.converged = not len(search.batch)
 
