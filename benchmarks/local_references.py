@@ -66,9 +66,13 @@ def module(name: str, objective: Objective, dimension: int, seed: int) -> None:
 def reference(method: Any, objective: Objective, dimension: int, seed: int) -> None:
     generator = np.random.default_rng(seed)
     options: Any = {"maxiter": 100_000} | ({"adaptive": True} if method == "Nelder-Mead" else {})
+
+    def at_point(x: Floats) -> float:
+        return float(objective(x[None])[0])
+
     while True:
         optimize.minimize(
-            lambda x: objective(x[None])[0],
+            at_point,
             generator.uniform(-BOUND, BOUND, dimension),
             method=method,
             bounds=[(-BOUND, BOUND)] * dimension,
