@@ -15,6 +15,7 @@ from designer.situation import Situation
 from designer.training import reward
 from modular_ec import Evaluator, Run, Space, Workflow
 from modular_ec.compiled import Floats
+from modular_ec.module_types import Operator
 
 SampleKind = Literal["own", "uniform", "earlier_run"]
 """What `minimize` takes by itself; a user's space-filling sample; or the points that an earlier run left."""
@@ -102,34 +103,41 @@ def play(
     objective.best_gap = opened.gap
     evaluator = copy.copy(opened.opening.evaluator)
     controller = Controller(model, workflow, context, generator if control == "explore" else None)
-    marks: list[list[float]] = []
+    dimension = evaluator.space.dimension
+    prices = [
+        sum(module.microseconds(dimension) for module in branch if isinstance(module, Operator))
+        for branch in workflow.branches
+    ]
+    marks: list[tuple[float, float, float]] = []
 
     def mark(run: Run) -> None:
-        marks.append(
-            [objective.best_gap, run.arena.progress, *(branch.ledger.spent for branch in run.branches)]
+        microseconds = sum(
+            price * each.ledger.spent for price, each in zip(prices, run.branches, strict=True)
         )
+        marks.append((objective.best_gap, run.arena.progress, microseconds))
 
     def decide(run: Run) -> None:
         mark(run)
         if control != "none":
             controller(run)
 
+    def is_over() -> bool:
+        is_too_slow = control == "explore" and bool(marks) and marks[-1][2] > reward.MOST_MICROSECONDS
+        return is_too_slow or objective.best_gap <= reward.SOLVED
+
     seed = np.random.SeedSequence([*opened.seed, 3])
     run = Run(
         workflow, evaluator, seed, sample=opened.opening.sample, controller=decide, workers=problem.workers
     )
-    while objective.best_gap > reward.SOLVED and (batches := run.ask_round()):
+    while not is_over() and (batches := run.ask_round()):
         for batch in batches:
             run.tell(batch, *objective(batch.x))
     mark(run)
 
-    table = np.array(marks)
-    gaps, progress = table[:, 0], table[:, 1]
+    gaps, progress, microseconds = np.array(marks).T
     # A common first population is evaluated before the first decision, which gets the credit for it.
     gaps[0] = opened.gap if len(gaps) > 1 else gaps[0]
-    dimension = evaluator.space.dimension
-    prices = [sum(each.microseconds(dimension) for each in branch.operators) for branch in run.branches]
-    costs = reward.cpu_costs(np.diff(table[:, 2:], axis=0) @ prices, dimension, problem.budget)
+    costs = reward.cpu_costs(np.diff(microseconds), dimension, problem.budget)
     rewards = reward.progress_rewards(gaps, progress) - costs
     evaluations = evaluator.spent - opened.opening.evaluator.spent
     return Episode(

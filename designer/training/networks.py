@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from transformers import GPT2Config, GPT2Model
 
-from designer.policies.controller import OUTPUTS
+from designer.policies.controller import OFFSETS, OUTPUTS
 from designer.policies.observation import OBSERVATION_NAMES
 from designer.policies.vocabulary import Vocabulary
 from designer.situation import CONTEXT_NAMES
@@ -13,6 +13,9 @@ from modular_ec.grammar import LONGEST_WORKFLOW, MOST_BRANCHES
 WIDTH = 64
 LAYERS = 2
 MASKED = -1e9
+
+# Offsets are drawn with a narrow deviation, so unscaled their gradients would drown those of the choices.
+_OFFSET_SCALE = 0.08
 
 
 def _gpt2(positions: int) -> GPT2Model:
@@ -93,6 +96,8 @@ class Agent2(nn.Module):
     context (B, C); tokens and branches (B, T); observation (B, T, F) → (B, T, OUTPUTS).
     """
 
+    scales: Tensor
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.modules_in = ModuleEmbedding(vocabulary)
@@ -100,6 +105,9 @@ class Agent2(nn.Module):
         self.observation_in = nn.Linear(len(OBSERVATION_NAMES), WIDTH)
         self.body = _gpt2(MOST_BRANCHES)
         self.head = _silent_head(OUTPUTS)
+        scales = torch.ones(OUTPUTS)
+        scales[OFFSETS] = _OFFSET_SCALE
+        self.register_buffer("scales", scales, persistent=False)
 
     def forward(self, context: Tensor, tokens: Tensor, branches: Tensor, observation: Tensor) -> Tensor:
         embedded = (
@@ -107,7 +115,7 @@ class Agent2(nn.Module):
         )
         unmasked = embedded.new_zeros(1, 1, 1, tokens.shape[1])
         hidden = self.body(inputs_embeds=embedded, attention_mask=unmasked, position_ids=branches)
-        return self.head(hidden.last_hidden_state)
+        return self.head(hidden.last_hidden_state) * self.scales
 
 
 class Critic(nn.Module):

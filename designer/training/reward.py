@@ -12,6 +12,9 @@ WORST_GAP = 1e10
 LATE_DISCOUNT = 0.5
 """A decade won with the last evaluation is worth this much less than one won with the first."""
 
+MOST_MICROSECONDS = 1e6
+"""An episode ends, and forfeits the rest of its budget, once its modelled CPU time passes this."""
+
 _CPU_WEIGHT = 0.1
 _CHEAP_BUDGET = 2000
 
