@@ -30,8 +30,9 @@ def find_solver(name: str, model: Path | None = None) -> Solver:
     if name == OURS:
         return Solver(name, partial(_minimize, {"model": model}), _our_fingerprint(model))
     if name.startswith(PRESET_PREFIX):
-        design = modular_ec.preset(name.removeprefix(PRESET_PREFIX))
-        return Solver(name, partial(_minimize, {"design": design}), _our_fingerprint(None))
+        preset = name.removeprefix(PRESET_PREFIX)
+        modular_ec.preset(preset)  # refuses an unknown name now; the name, not the workflow, goes to workers
+        return Solver(name, partial(_minimize, {"design": preset}), _our_fingerprint(None))
     raise ValueError(
         f"No solver is named {name!r}. Choose from: {OURS}, {PRESET_PREFIX}NAME, {', '.join(PEERS)}"
     )

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from service.commands.errors import explained_errors
+
 
 def bench(
     suites: Annotated[
@@ -43,13 +45,10 @@ def bench(
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    try:
+    with explained_errors(extra="bench"):
         from designer.benchmarking import plots, runner, scores, tables
         from designer.benchmarking.solvers import OURS, find_solver
         from designer.benchmarking.suites import SUITES, find_suite
-    except ModuleNotFoundError as error:
-        typer.echo(f"{error}. Benchmarks need: pip install 'evodesigner[bench]'", err=True)
-        raise typer.Exit(1) from error
 
     if list_suites:
         for name, suite in SUITES.items():

@@ -13,7 +13,7 @@ def invoke(*arguments):
 
 def test_a_suite_gives_tables_a_plot_and_stored_runs(tmp_path):
     result = invoke(
-        *("bbob-d2", "-s", "rdex", "-s", "rcmaes", "--workers", 1),
+        *("bbob-d2", "-s", "rdex", "-s", "preset-DE", "--workers", 1),
         *("--results-dir", tmp_path, "--plot-dir", tmp_path / "plots"),
     )
     assert result.stdout.startswith("## BBOB, d = 2, budget 500·d (72 runs)")
