@@ -1,8 +1,13 @@
 """The `evodesigner` command. Each subcommand imports what it needs only when it runs."""
 
+from typing import Annotated
+
 import typer
 
 from service.commands.bench import bench
+from service.commands.design import design
+from service.commands.modules import modules
+from service.commands.serve import serve
 from service.commands.train import train
 
 app = typer.Typer(
@@ -11,8 +16,25 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (train, bench):
+for command in (design, modules, serve, train, bench):
     app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"evodesigner {version('evodesigner')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Typer takes the options that precede a subcommand from this signature."""
 
 
 def main() -> None:

@@ -3,6 +3,8 @@
 import json
 import sys
 import tomllib
+from collections.abc import Mapping
+from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -34,6 +36,12 @@ def read_space(path: str | PathLike[str]) -> dict[str, Variable]:
     except ValueError as error:
         raise ValueError(f"{path.name}: {error}") from error
     return space
+
+
+def space_document(space: Mapping[str, Variable]) -> dict[str, Any]:
+    """What `read_space` reads back as this space, once it is written as JSON."""
+    entries = {name: {"type": type(each).__name__.lower(), **asdict(each)} for name, each in space.items()}
+    return {VERSION_KEY: FORMAT_VERSION, **entries}
 
 
 def _document_in(path: Path) -> object:

@@ -47,6 +47,11 @@ def table_from_rows(sheet: Sheet, unit: str) -> Table:
     return Table([_name(cell) for cell in names], [*columns], list(sheet), unit, notes)
 
 
+def may_label_a_summary(label: str) -> bool:
+    """Whether a row that starts with this cell could be a total, a statistic or a remark."""
+    return not label or label[0] == "#" or bool(TOTAL.fullmatch(label) or STATISTIC.fullmatch(label))
+
+
 def _name(cell: Cell) -> str:
     """numpy.savetxt begins its header with "# "."""
     return " ".join(cell.split()).removeprefix("# ") if isinstance(cell, str) else f"{cell:g}"
@@ -107,11 +112,13 @@ def _remove_other_rows(sheet: Sheet, header: Row, numeric: list[int]) -> dict[st
     at_the_end = True
     for position, row in reversed(sheet.items()):
         label = labels[position]
-        # A label such as "max" that many rows share is a setting, not a summary.
-        is_statistic = at_the_end and label_counts[label] == 1 and STATISTIC.fullmatch(label)
+        # A label such as "max" or "sum" that many rows share is a setting, not a summary.
+        is_shared = label_counts[label] > 1
+        is_statistic = at_the_end and not is_shared and STATISTIC.fullmatch(label)
+        is_total = TOTAL.fullmatch(label) and not (is_shared and label == "sum")
         if row == header:
             repeats.append(position)
-        elif TOTAL.fullmatch(label) or is_statistic:
+        elif is_total or is_statistic:
             totals.append(position)
         elif (
             (at_the_end or label[0] == "#")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from service.tables.numbers import is_blank, is_number, is_text
 from service.tables.table import Table
@@ -18,14 +19,26 @@ BOOKKEEPING = re.compile(
     r"|(row|run|trial|sample|iter(ation)?|eval(uation)?|experiment)([ _]?(id|#|n[or]\.?|number|index))?"
 )
 NUMBER_WITH_UNIT = re.compile(r"[^\w\s]{0,2}\s?[-+]?\d[\d.,]*([eE][-+]?\d+)?\s?[^\d\s]{0,8}")
+# In the history of `evodesigner run`, the variables stand between these columns.
+HISTORY_START, HISTORY_RESULTS = "trial", ["value", "status", "seconds"]
+MOST_LABELS = 30
 
 
-def choose_columns(
-    table: Table, objective: str | None, variables: Sequence[str] | None
-) -> tuple[int, list[int]]:
-    """The indices of the objective and the variables. Adds notes on the choice to the table."""
+class Roles(NamedTuple):
+    """Indices of columns. `labelled` are those of the variables whose cells are text."""
+
+    objective: int
+    variables: list[int]
+    labelled: list[int]
+    guessed: bool  # whether the variables were chosen by their looks
+
+
+def choose_columns(table: Table, objective: str | None, variables: Sequence[str] | None) -> Roles:
+    """Adds notes on the choice to the table."""
     chosen = [_find(table, name) for name in variables] if variables is not None else None
     target = _find(table, objective) if objective is not None else None
+    if (results := _history_results(table)) is not None:
+        return _history_roles(table, results, target, chosen)
     if target is None:
         target = _default_objective(table, [i for i in range(len(table.names)) if i not in (chosen or ())])
     else:
@@ -34,15 +47,42 @@ def choose_columns(
     others = [index for index in range(len(table.names)) if index != target and _has_content(table, index)]
     if chosen is None:
         chosen = _default_variables(table, others)
-    elif len({target, *chosen}) <= len(chosen):
-        raise ValueError(f"a column is named twice among {variables} and {objective!r}. Name each once.")
     elif unused := [table.names[index] for index in others if index not in chosen]:
         table.notes.append(f"Ignored the columns that were not named: {', '.join(map(repr, unused))}.")
+    _check_choice(table, target, chosen)
+    return Roles(target, chosen, [index for index in chosen if _holds_text(table, index)], variables is None)
+
+
+def has_column(table: Table, name: str) -> bool:
+    return _key(name) in map(_key, table.names)
+
+
+def _history_results(table: Table) -> int | None:
+    """If the table is a run's history, the index of its column of values."""
+    keys, width = [_key(name) for name in table.names], len(HISTORY_RESULTS)
+    starts = [index for index in range(2, len(keys)) if keys[index : index + width] == HISTORY_RESULTS]
+    return starts[-1] if starts and keys[0] == HISTORY_START else None
+
+
+def _history_roles(table: Table, results: int, target: int | None, chosen: list[int] | None) -> Roles:
+    target = results if target is None else target
+    if chosen is None:
+        chosen = [index for index in range(1, results) if index != target]
+    _check_choice(table, target, chosen)
+    unused = ", ".join(repr(name) for index, name in enumerate(table.names) if index not in (target, *chosen))
+    table.notes.append(f"Read a run's history: the objective is {table.names[target]!r}. Ignored {unused}.")
+    labelled = [index for index in chosen if any(map(is_text, table.columns[index]))]
+    return Roles(target, chosen, labelled, guessed=False)
+
+
+def _check_choice(table: Table, target: int, chosen: list[int]) -> None:
+    if len({target, *chosen}) <= len(chosen):
+        twice = next(index for index in chosen if [target, *chosen].count(index) > 1)
+        raise ValueError(f"the column {table.names[twice]!r} is named twice. Give it one role.")
     if not chosen:
         raise ValueError(f"no column is left as a variable. The columns are {_all_names(table)}: name some.")
     for index in (target, *chosen):
         _find(table, table.names[index])
-    return target, chosen
 
 
 def _key(name: str) -> str:
@@ -81,6 +121,13 @@ def _holds_text(table: Table, index: int) -> bool:
     return any(map(is_text, cells))
 
 
+def _holds_categories(table: Table, index: int) -> bool:
+    """A few labels that recur, in nearly every row: remarks are rarer, and names do not recur."""
+    cells = table.whole_column(index)
+    labels = [str(cell).strip() for cell in cells if not is_blank(cell)]
+    return 1 < len(set(labels)) <= min(MOST_LABELS, len(labels) / 2) and 10 * len(labels) >= 9 * len(cells)
+
+
 def _default_objective(table: Table, free: list[int]) -> int:
     keys = [_key(name) for name in table.names]
     usable = [
@@ -112,8 +159,8 @@ def _default_variables(table: Table, candidates: list[int]) -> list[int]:
         label = repr(table.names[index]) if table.names[index] else f"{index + 1}, which has no name"
         if _is_bookkeeping(table, index):
             table.notes.append(f"Ignored column {label}: it looks like an index or a label.")
-        elif _holds_text(table, index):
-            table.notes.append(f"Ignored column {label}: it holds text.")
+        elif _holds_text(table, index) and not (table.names[index] and _holds_categories(table, index)):
+            table.notes.append(f"Ignored column {label}: it holds text. Name the variables to keep it.")
         elif all(map(is_blank, table.columns[index])):
             table.notes.append(f"Ignored column {label}: it is empty.")
         else:

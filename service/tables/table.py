@@ -16,10 +16,11 @@ Column = Sequence[Cell] | Floats
 
 @dataclass(frozen=True)
 class Bulk:
-    """Rows that hold a plain number in every column, and are already converted."""
+    """Rows that hold a plain number in every column but those of text, and are already converted."""
 
     positions: list[int]
-    numbers: Floats  # (rows, columns)
+    numbers: Floats  # (rows, columns), 0 in the columns of text
+    texts: dict[int, list[str]]  # the cells of those columns, by index
 
 
 @dataclass
@@ -37,8 +38,15 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.unit} {self.positions[row]}"
 
+    def whole_column(self, index: int) -> list[Cell]:
+        """The cells in `columns`, then those in `bulk`."""
+        cells = list(self.columns[index])
+        if self.bulk is None:
+            return cells
+        return cells + (self.bulk.texts.get(index) or self.bulk.numbers[:, index].tolist())
 
-def listed(unit: str, positions: Sequence[int]) -> str:
+
+def listed(unit: str, positions: Sequence[int | str]) -> str:
     """For example "line 4" or "lines 1, 2, 3, 4, 5 and 7 more"."""
     shown = ", ".join(map(str, positions[:PLACES_LISTED]))
     more = f" and {len(positions) - PLACES_LISTED} more" if len(positions) > PLACES_LISTED else ""
