@@ -121,9 +121,13 @@ class Optimizer:
         """Add to the budget, also after the end. Searchers go on where they were."""
         self._journal.extend(checked_count(evaluations, "evaluations"))
 
-    def result(self) -> OptimizeResult:
-        """The best so far, at any time."""
-        return self._result(None)
+    def progress(self) -> OptimizeResult:
+        """Only `x`, `fun`, `maxcv` and `nfev` of the best observation: cheap enough to call after each tell."""
+        return progress_of(self._dispatcher, self._domain)
+
+    def result(self, reason: str | None = None) -> OptimizeResult:
+        """The best so far, at any time. `reason` opens the message, if you ended the run yourself."""
+        return self._result(reason)
 
     def minimize(
         self,

@@ -63,6 +63,7 @@ def result_of(
         nfail=int(np.isnan(history.worst_violations(rows)).sum()),
         nit=dispatcher.batches,
         seed=seed,
+        maximize=dispatcher.sign < 0,
         design=search.design,
         explanation=Explanation.of(search.run, result.nfev),
         history=Evaluations(domain.table(history.x[rows]), history.y[rows], history.constraints[rows]),
