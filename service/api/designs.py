@@ -14,7 +14,8 @@ from service.design_record import MOST_EVALUATIONS, design_record
 
 MOST_ROWS = 100_000
 MOST_VARIABLES = 1_000
-LIMITS = f"{MOST_ROWS:,} rows and {MOST_VARIABLES:,} variables"
+MOST_NUMBERS = 2_000_000
+LIMITS = f"{MOST_ROWS:,} rows, {MOST_VARIABLES:,} variables and {MOST_NUMBERS:,} numbers"
 ARRAY_FIELDS = 4
 # Otherwise each of a million faulty entries would get its own error.
 FIRST_FAULT = Field(fail_fast=True)
@@ -99,8 +100,9 @@ def warm_up() -> None:
 
 
 def _design_from_body(body: bytes) -> dict[str, Any]:
-    if body.count(b"[") > MOST_ROWS + MOST_VARIABLES + ARRAY_FIELDS:
-        raise ProblemError(413, f"The body has more arrays than the limit of {LIMITS} allows.")
+    # Parsing holds the interpreter's lock, so what is plainly too large is refused before it.
+    if body.count(b"[") > MOST_ROWS + MOST_VARIABLES + ARRAY_FIELDS or body.count(b",") >= MOST_NUMBERS:
+        raise ProblemError(413, f"The body exceeds the limit of {LIMITS}.")
     asked = parse_body(body, DesignRequest)
     _check_shape(asked)
     task = asked.model_dump(include=set(Task.model_fields))

@@ -1,6 +1,8 @@
 """Columns of categories, as the places of their choices. A row with no choice gets NaN."""
 
 import math
+import unicodedata
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -22,9 +24,13 @@ def coded_labels(table: Table, index: int, known: Categorical | None) -> tuple[F
     labels = [_label(cell) for cell in table.whole_column(index)]
     distinct = set(labels) - {""}
     if known is None:
-        choices = tuple(sorted(distinct))
+        usual = _usual_spellings(labels)
+        choices = tuple(usual.values())
+        places = {key: float(place) for place, key in enumerate(usual)}
+        codes = {label: places[_loosely(label)] for label in distinct}
         table.notes.append(f"Column {table.names[index]!r} is a category with {list(choices)!r:.200}.")
-        codes = {label: float(place) for place, label in enumerate(choices)}
+        if merged := sorted(distinct - set(choices)):
+            table.notes.append(f"Took {merged!r:.200} for other spellings of those choices.")
     else:
         choices = known.choices
         codes = {label: _place_of(label, choices) for label in distinct}
@@ -49,6 +55,12 @@ def _label(cell: Cell) -> str:
     return "" if math.isnan(cell) else f"{cell:.15g}"
 
 
+def _usual_spellings(labels: list[str]) -> dict[str, str]:
+    """For each loose form, in sorted order, the label that spells it most often."""
+    rarest_first = reversed(Counter(filter(None, labels)).most_common())
+    return dict(sorted({_loosely(label): label for label, _ in rarest_first}.items()))
+
+
 def _place_of(label: str, choices: tuple[Any, ...]) -> float:
     """The choice that is spelled so, or else the only one that is, letter case and a number's form aside."""
     spellings = [str(choice).strip() for choice in choices]
@@ -62,7 +74,8 @@ def _loosely(label: str) -> str:
     try:
         return _label(float(label.replace(",", ".")))
     except ValueError:
-        return label.casefold()
+        # A leading apostrophe keeps a spreadsheet from taking the cell for a formula.
+        return unicodedata.normalize("NFKC", label).casefold().removeprefix("'").removesuffix(".")
 
 
 def _report_strangers(table: Table, index: int, choices: tuple[Any, ...], labels: dict[int, str]) -> None:

@@ -35,10 +35,10 @@ class Roles(NamedTuple):
 
 def choose_columns(table: Table, objective: str | None, variables: Sequence[str] | None) -> Roles:
     """Adds notes on the choice to the table."""
-    chosen = [_find(table, name) for name in variables] if variables is not None else None
     target = _find(table, objective) if objective is not None else None
     if (results := _history_results(table)) is not None:
-        return _history_roles(table, results, target, chosen)
+        return _history_roles(table, results, target, variables)
+    chosen = [_find(table, name) for name in variables] if variables is not None else None
     if target is None:
         target = _default_objective(table, [i for i in range(len(table.names)) if i not in (chosen or ())])
     else:
@@ -64,10 +64,15 @@ def _history_results(table: Table) -> int | None:
     return starts[-1] if starts and keys[0] == HISTORY_START else None
 
 
-def _history_roles(table: Table, results: int, target: int | None, chosen: list[int] | None) -> Roles:
+def _history_roles(table: Table, results: int, target: int | None, variables: Sequence[str] | None) -> Roles:
     target = results if target is None else target
-    if chosen is None:
+    if variables is None:
         chosen = [index for index in range(1, results) if index != target]
+    else:  # A history puts a prefix before a variable's name that is one of its own.
+        chosen = [
+            _find(table, f"variable_{name}" if f"variable_{name}" in table.names else name)
+            for name in variables
+        ]
     _check_choice(table, target, chosen)
     unused = ", ".join(repr(name) for index, name in enumerate(table.names) if index not in (target, *chosen))
     table.notes.append(f"Read a run's history: the objective is {table.names[target]!r}. Ignored {unused}.")

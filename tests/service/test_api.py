@@ -119,9 +119,14 @@ def test_limits_are_stated_when_passed(client):
     too_long = b" " * (bodies.MOST_BYTES + 1)
     assert_problem(client.post("/v1/designs", content=too_long), 413, "16 MiB")
     assert_problem(client.post("/v1/designs", content=iter([too_long])), 413, "16 MiB")
-    for fields in ({"x": [[0]] * 100_001}, {"x": [[]] * 200_000}, {"bounds": [[0, 1]] * 1001}):
+    for fields in (
+        {"x": [[0]] * 100_001},
+        {"x": [[]] * 200_000},
+        {"x": [[0] * 2_000_000]},
+        {"bounds": [[0, 1]] * 1001},
+    ):
         assert_problem(
-            client.post("/v1/designs", json=BODY | fields), 413, "100,000 rows and 1,000 variables"
+            client.post("/v1/designs", json=BODY | fields), 413, "100,000 rows, 1,000 variables and 2,000,000"
         )
 
 

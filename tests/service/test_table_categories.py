@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from designer import Categorical, Real
+from service.running.history_file import HistoryFile, Row
 from service.tables import read_samples
 
 
@@ -33,6 +34,14 @@ def test_recurring_labels_are_a_category_and_keep_their_rows(read, count, delimi
     assert values_of(samples, "pooling") == labels
     np.testing.assert_array_equal(np.column_stack([samples.x[:, 1], samples.y]), numbers)
     assert "'job': it holds text" in " ".join(samples.notes)
+
+
+def test_spellings_of_one_label_are_merged_unless_a_space_tells_them_apart(read):
+    text = "kind,a,y\n" + "".join(f"{label},{n / 7},{n}\n" for n, label in enumerate([*"uuuvvv", "U", "v."]))
+    samples = read(text)
+    assert values_of(samples, "kind") == [*"uuuvvvuv"]
+    assert "['U', 'v.'] for other spellings" in " ".join(samples.notes)
+    assert values_of(read(text, space={"kind": Categorical([*"uUv"])}), "kind") == [*"uuuvvvUv"]
 
 
 def test_a_subtotal_in_a_long_file_of_labels_is_no_sample(read):
@@ -75,3 +84,13 @@ def test_a_history_has_its_variables_between_trial_and_value(read):
     assert values_of(samples, "solver") == ["rk4", "5", "bdf"]
     np.testing.assert_array_equal(samples.y, [1.5, np.nan, 2.5])
     assert "'constraint_1'" in samples.notes[0]
+
+
+def test_a_history_as_a_run_writes_it_matches_the_runs_space(tmp_path):
+    space = {"value": Real(-1, 1), "flag": Categorical(["-O2", "none", True])}
+    points = [(-0.5, "-O2"), (0.25, "none"), (1e-9, True)]
+    rows = [Row(trial, point, trial + 0.5, "ok", 0.1, [-1.0]) for trial, point in enumerate(points)]
+    HistoryFile(tmp_path / "history.csv", list(space)).rewrite(rows, 1)
+    samples = read_samples(tmp_path / "history.csv", space=space)
+    assert samples.x.tolist() == [[-0.5, 0], [0.25, 1], [1e-9, 2]]
+    assert samples.y.tolist() == [0.5, 1.5, 2.5]
