@@ -7,8 +7,10 @@ from designer.variables import Categorical, Integer, Real
 
 if TYPE_CHECKING:
     from designer.designs import Design, design
+    from designer.integrations.scipy import scipy_method
     from designer.minimization import minimize
     from designer.optimizer import ConflictingResultError, Optimizer, Trial
+    from designer.report import write_report
 
 __all__ = [
     "Categorical",
@@ -20,6 +22,8 @@ __all__ = [
     "Trial",
     "design",
     "minimize",
+    "scipy_method",
+    "write_report",
 ]
 
 # These are imported on first use, so that a subpackage or the command line starts without the rest.
@@ -30,6 +34,8 @@ _HOMES = {
     "Trial": "optimizer",
     "design": "designs",
     "minimize": "minimization",
+    "scipy_method": "integrations.scipy",
+    "write_report": "report",
 }
 
 

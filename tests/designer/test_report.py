@@ -1,0 +1,95 @@
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import designer
+from designer.results import Evaluations
+
+BOX = [(-1, 1)] * 2
+
+
+def sphere(x):
+    return float(np.sum((x - 0.3) ** 2))
+
+
+@pytest.fixture
+def page_of(tmp_path):
+    def written(result):
+        designer.write_report(result, tmp_path / "report.html")
+        text = (tmp_path / "report.html").read_text(encoding="utf-8")
+        assert not re.search(r"\b(nan|inf)\b|https?:|<script|src=|href=|url\(", text)
+        assert len(text) < 400_000
+        return ElementTree.fromstring(text.partition("\n")[2])
+
+    return written
+
+
+def heights(page, title):
+    """Of the corners of a chart's line; they grow downwards."""
+    line = page.find(f".//svg[@aria-label='{title}']/path[@class='steps']").get("d")
+    return [float(height) for height in re.findall(r"[ V]([\d.]+)", line)]
+
+
+@pytest.mark.parametrize(("sign", "offset"), [(1, 0), (1, -5), (-1, 0), (-1, 1e3)])
+def test_convergence_is_readable_over_many_decades(page_of, sign, offset):
+    result = designer.minimize(
+        lambda x: sign * sphere(x) + offset, BOX, budget=500, seed=0, design="CMA-ES", maximize=sign < 0
+    )
+    page = page_of(result)
+    best = heights(page, "Values, and the best so far")
+    assert len(best) > 5
+    assert best == sorted(best, reverse=sign < 0)
+    records = np.unique(np.minimum.accumulate(sign * result.history.y))[::-1]
+    decades = np.log10(records[:-1] - records[-1])
+    assert np.corrcoef(heights(page, "Distance from the final best value"), decades)[0, 1] < -0.9999
+
+
+@pytest.mark.parametrize(
+    "fun",
+    [
+        lambda x: 7.0,
+        lambda x: 0.0,
+        lambda x: np.nan,
+        lambda x: 1.7e308 * x[0],
+        lambda x: 1e-320 * sphere(x),
+        lambda x: 1e300 if x[0] < 0 else sphere(x),
+        lambda x: (sphere(x), [2 - x[0]]),
+        lambda x: (sphere(x) if x[1] > 0 else np.inf, [x[0]]),
+    ],
+)
+@pytest.mark.parametrize("budget", [1, 60])
+def test_awkward_runs_get_a_page_that_says_how_they_ended(page_of, fun, budget):
+    result = designer.minimize(fun, BOX, budget=budget, seed=0, design="CMA-ES")
+    text = "".join(page_of(result).find("body").itertext())
+    assert result.message in text
+    assert ("No solution" in text) == (not result.success)
+    assert ("Failed evaluations" in text) == (result.nfail > 0)
+
+
+def test_a_run_without_results_has_a_page(page_of):
+    assert page_of(designer.Optimizer(BOX, budget=9).result()).find(".//svg") is None
+
+
+def test_the_workflow_its_budget_and_the_features_are_shown(page_of):
+    result = designer.minimize(sphere, BOX, budget=300, seed=0)
+    page = page_of(result)
+    drawn = [[box[0].tail for box in item.iter("span")] for item in page.iter("li")]
+    assert drawn == [list(map(repr, branch)) for branch in result.design.workflow.branches]
+    assert sum(int(row[2].text) for row in page.iter("tr")) == 300
+    assert set(result.design.features) <= {name.text for name in page.iter("dt")}
+
+
+def test_users_text_stays_text(page_of):
+    name, choice = '"><b id="name">', "</svg><b id='c'>&"
+    space = {name: designer.Real(0, 1), "kind": designer.Categorical([choice, "<i>"])}
+    page = page_of(designer.minimize(lambda x: -len(x["kind"]), space, budget=20, seed=0))
+    assert page.find(".//*[@id]") is None
+    assert {name, choice} <= set(page.itertext())
+
+
+def test_a_million_improvements_make_a_small_page(page_of):
+    result, y = designer.minimize(sphere, BOX, budget=9, seed=0), np.geomspace(1, 1e-30, 10**6)
+    result.update(history=Evaluations(np.column_stack([y, y]), y, np.empty((len(y), 0))), nfev=len(y))
+    assert 100 < len(heights(page_of(result), "Values, and the best so far")) <= 500
