@@ -7,6 +7,7 @@ import typer
 from service.commands.bench import bench
 from service.commands.design import design
 from service.commands.modules import modules
+from service.commands.run import run
 from service.commands.serve import serve
 from service.commands.train import train
 
@@ -16,7 +17,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (design, modules, serve, train, bench):
+for command in (design, run, modules, serve, train, bench):
     app.command()(command)
 
 

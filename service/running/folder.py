@@ -1,0 +1,114 @@
+"""The folder of a run: the optimiser's journal, the command that it belongs to, and the history."""
+
+import fcntl
+import json
+import math
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from designer.files import write_atomically
+from designer.minimization import resumed
+from designer.optimizer import Optimizer, Trial
+from modular_ec.workflow import check_version
+from service.running.attempt import Attempt, Status
+from service.running.history_file import HistoryFile, Row
+
+JOURNAL, ATTEMPTS, HISTORY = "journal.jsonl", "attempts.jsonl", "history.csv"
+FORMAT_VERSION = 1
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """The system drops the lock when its holder dies, so none is ever stale."""
+    path.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path / ".lock", os.O_CREAT | os.O_WRONLY, 0o666)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ValueError(
+                f"another run is using {path}. Wait for it, or choose another --output."
+            ) from None
+        yield
+    finally:
+        os.close(descriptor)
+
+
+class Folder:
+    """`ATTEMPTS` holds what the journal lacks: the command, then each trial's status and duration."""
+
+    def __init__(
+        self, path: Path, command: list[str], fresh: Optimizer, model: Path | None, *, same_seed: bool
+    ) -> None:
+        self._attempts, self._journal = path / ATTEMPTS, path / JOURNAL
+        self._details: dict[int, tuple[str, float]] = {}
+        self.history = HistoryFile(path / HISTORY, fresh.configuration.domain.names or [])
+        if self._attempts.exists():
+            self._read_attempts(command)
+        elif self._journal.exists() or self.history.path.exists():
+            raise ValueError(
+                f"{path} has a {JOURNAL} or {HISTORY} of unknown origin. Choose another --output."
+            )
+        header = {"version": FORMAT_VERSION, "command": command}
+        entries = [[trial, *details] for trial, details in self._details.items()]
+        write_atomically(self._attempts, b"".join(map(_line, [header, *entries])))
+        self.optimizer = resumed(fresh, self._journal, model, same_seed=same_seed)
+        self.rewrite_history()
+
+    def record(self, trial: Trial, attempt: Attempt, seconds: float) -> None:
+        """The details go first, so that every result in the journal has them."""
+        status, seconds = self._details[trial.id] = attempt.status, round(seconds, 4)
+        with self._attempts.open("ab") as file:
+            file.write(_line([trial.id, status, seconds]))
+        self.optimizer.tell(trial, attempt.value, attempt.constraints)
+        constraints = attempt.constraints or []
+        if len(constraints) > self.history.constraint_count:
+            self.rewrite_history()
+        else:
+            self.history.append(Row(trial.id, trial.x.values(), attempt.value, status, seconds, constraints))
+
+    def rewrite_history(self) -> None:
+        x, y, constraints = self.optimizer.result().history
+        pending = {trial.id for trial in self.optimizer.pending}
+        trials = [trial for trial in range(len(y) + len(pending)) if trial not in pending]
+        points = zip(*(column.tolist() for column in x.values()), strict=True)
+        rows = (
+            Row(trial, point, value, *self._details_of(trial, value), limits)
+            for trial, point, value, limits in zip(
+                trials, points, y.tolist(), constraints.tolist(), strict=True
+            )
+        )
+        self.history.rewrite(rows, constraints.shape[1])
+
+    def discard(self) -> None:
+        for path in (self.history.path, self._journal, self._attempts):
+            path.unlink()
+
+    def _details_of(self, trial: int, value: float) -> tuple[str, float | None]:
+        """A power cut can lose details, which unlike results are not forced to the disk."""
+        return self._details.get(trial, (Status.OK if math.isfinite(value) else Status.NO_VALUE, None))
+
+    def _read_attempts(self, command: list[str]) -> None:
+        first, *lines = self._attempts.read_bytes().split(b"\n")
+        try:
+            header = json.loads(first)
+            stored = header["command"]
+        except (ValueError, TypeError, KeyError):
+            raise ValueError(f"{self._attempts} is damaged: its first line does not name a command") from None
+        check_version(header, "run folder", FORMAT_VERSION)
+        for line in lines:
+            with suppress(ValueError):  # A kill may have torn the last line.
+                trial, status, seconds = json.loads(line)
+                self._details[trial] = status, seconds
+        if stored != command:
+            raise ValueError(
+                f"{self._attempts.parent} holds a run of another command: {' '.join(stored):.300}\n"
+                "Repeat that command, or choose another --output."
+            )
+
+
+def _line(document: Any) -> bytes:
+    return json.dumps(document).encode() + b"\n"

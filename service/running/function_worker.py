@@ -1,0 +1,50 @@
+"""The process that calls a `module:function` objective: a point in, an attempt out, as lines of JSON."""
+
+import json
+import os
+import pkgutil
+import sys
+import traceback
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from designer.objective import read_outcome
+from service.running.attempt import Attempt, Status, answered
+
+
+def main(name: str) -> None:
+    # The objective must neither read the requests nor print into the replies.
+    requests = os.fdopen(os.dup(sys.stdin.fileno()))
+    reply = partial(print, file=os.fdopen(os.dup(sys.stdout.fileno()), "w"), flush=True)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    sys.stdout = sys.stderr
+    sys.path.insert(0, "")
+    try:
+        function = pkgutil.resolve_name(name)
+        if not callable(function):
+            raise TypeError(f"{function!r:.100} is not a function")
+    except Exception as error:
+        reply(json.dumps(_raised(error)))
+        return
+    reply(json.dumps(Attempt(Status.OK)))
+    for line in requests:
+        reply(json.dumps(_attempt(function, json.loads(line))))
+
+
+def _attempt(function: Callable[..., Any], point: dict[str, Any]) -> Attempt:
+    try:
+        values, constraints = read_outcome(function(point), None)
+    except Exception as error:
+        return _raised(error)
+    return answered(values.item(), None if constraints is None else constraints[0].tolist())
+
+
+def _raised(error: Exception) -> Attempt:
+    text = "".join(traceback.format_exception(error)).rstrip()
+    return Attempt(Status.CRASHED, complaint=f"it raised an exception.\n{text}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

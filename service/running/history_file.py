@@ -1,0 +1,56 @@
+"""The evaluations as a CSV table. It is only ever written: the run's journal is the record."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from designer.files import write_atomically
+
+_OWN_COLUMN = re.compile(r"trial|value|status|seconds|constraint_\d+", re.IGNORECASE)
+# A spreadsheet runs a cell that starts with one of these as a formula.
+_FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Row(NamedTuple):
+    trial: int
+    point: Iterable[Any]
+    value: float
+    status: str
+    seconds: float | None
+    constraints: Sequence[float]
+
+
+class HistoryFile:
+    def __init__(self, path: Path, names: Sequence[str]) -> None:
+        self.path, self.constraint_count = path, 0
+        self._names = [f"variable_{name}" if _OWN_COLUMN.fullmatch(name) else name for name in names]
+
+    def rewrite(self, rows: Iterable[Row], constraint_count: int) -> None:
+        self.constraint_count = constraint_count
+        constraints = [f"constraint_{number}" for number in range(1, constraint_count + 1)]
+        header = ["trial", *self._names, "value", "status", "seconds", *constraints]
+        write_atomically(self.path, _encoded([header, *map(self._cells, rows)]))
+
+    def append(self, row: Row) -> None:
+        with self.path.open("ab") as file:
+            file.write(_encoded([self._cells(row)]))
+
+    def _cells(self, row: Row) -> list[Any]:
+        constraints = row.constraints or [None] * self.constraint_count
+        return [row.trial, *row.point, row.value, row.status, row.seconds, *constraints]
+
+
+def _encoded(rows: Iterable[Iterable[Any]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_safe, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def _safe(cell: Any) -> Any:
+    if isinstance(cell, str) and cell.startswith(_FORMULA_MARKS):
+        return f"'{cell}"
+    return None if isinstance(cell, float) and math.isnan(cell) else cell
