@@ -1,3 +1,4 @@
+import pickle
 import re
 
 import numpy as np
@@ -127,3 +128,8 @@ def test_a_version_1_workflow_opens_with_its_pinned_parameters():
                "binomial", "clip", "one_to_one", "end"]}"""
     tree = "uniform\n└── size_50 → rand_1(F=0.7) → binomial → clip → one_to_one"
     assert Workflow.from_json(text).tree() == tree
+
+
+def test_a_workflow_can_be_sent_to_another_process():
+    workflow = Workflow("uniform size_log rand_1+best_1 binomial clip one_to_one end")
+    assert pickle.loads(pickle.dumps(workflow)) == workflow
