@@ -32,6 +32,7 @@ class Configuration:
     def dispatcher(self, model: ModelChoice) -> Dispatcher:
         history, (x, y, constraints, notes) = History(self.domain.width), self.samples
         if len(x):
+            history.prepare_for(y, constraints)
             history.store(history.add(x, merge=False), y, constraints)
         search = Search(
             Evaluator(self.domain.space, self.budget),

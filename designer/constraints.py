@@ -45,7 +45,7 @@ class _Product:
 
 
 class Constraints:
-    """One constraint or a sequence: scipy dicts, `LinearConstraint`, `NonlinearConstraint`, or plain functions."""
+    """One or a sequence of: scipy dicts, `LinearConstraint`, `NonlinearConstraint`, plain functions."""
 
     def __init__(self, constraints: Any) -> None:
         listed = constraints if isinstance(constraints, list | tuple) else [constraints]
@@ -58,6 +58,11 @@ class Constraints:
         return np.concatenate([part(point) for part in self._parts])
 
 
+def arguments_of(args: Any) -> tuple:
+    """As in scipy, an array or any other single value is one argument."""
+    return tuple(args) if isinstance(args, tuple | list) else (args,)
+
+
 def _part(constraint: Any) -> _Bounded:
     if isinstance(constraint, LinearConstraint):
         return _Bounded(_Product(constraint.A), constraint.lb, constraint.ub)
@@ -68,7 +73,10 @@ def _part(constraint: Any) -> _Bounded:
         if kind not in ("ineq", "eq") or not callable(constraint.get("fun")):
             raise ValueError('a constraint dict needs "type" ("ineq" or "eq") and a callable "fun"')
         return _Bounded(
-            constraint["fun"], 0.0, np.inf if kind == "ineq" else 0.0, tuple(constraint.get("args", ()))
+            constraint["fun"],
+            0.0,
+            np.inf if kind == "ineq" else 0.0,
+            arguments_of(constraint.get("args", ())),
         )
     if callable(constraint):
         return _Bounded(constraint, -np.inf, 0.0)

@@ -16,12 +16,13 @@ from designer.policies.composer import compose
 from designer.policies.model import Model, ModelChoice, resolve_model
 from modular_ec import Evaluator, Workflow, preset
 from modular_ec.evaluator import checked_count
-from modular_ec.workflow import check_version
+from modular_ec.module_types import Operator
+from modular_ec.workflow import check_version, first_of
 
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Design:
     """`controlled` says whether Agent-2 steers the run. `model` is the id of the model that wrote it."""
 
@@ -62,7 +63,14 @@ class Design:
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
-        return cls.from_dict(json.loads(text))
+        try:
+            return cls.from_dict(json.loads(text))
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise ValueError(f"a design must be JSON: {error}") from None
+
+    def __repr__(self) -> str:
+        searchers = [first_of(branch, Operator).name for branch in self.workflow.branches]
+        return f"<Design of {', '.join(searchers)}; explain() has the rest>"
 
     def explain(self) -> str:
         """The workflow as a tree, then the notes on the sample and every feature."""
@@ -74,6 +82,7 @@ class Design:
 DesignChoice = Design | Workflow | str | None
 
 
+@np.errstate(all="ignore")
 def design(
     X: Any,
     y: ArrayLike,
@@ -89,7 +98,7 @@ def design(
     """Design an optimiser for the problem that the samples `X` (n, d) and their values `y` (n,) come from.
 
     `budget` is the number of new evaluations that it will get, `workers` how many run at once; the rest is
-    as in `minimize`. A NaN or infinite value marks a failure. Rows outside `bounds` are left out, with a note.
+    as in `minimize`. A NaN or infinite value marks a failure. Rows outside `bounds` are left out and noted.
     """
     domain, workers = Domain(bounds, integrality), checked_count(workers, "workers")
     opening = Opening(Evaluator(domain.space, budget), np.random.default_rng(0))

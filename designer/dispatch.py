@@ -139,14 +139,14 @@ class Dispatcher:
         evaluator = self.search.evaluator
         if self.referee is None:
             self.referee = noise.Referee(self.history, evaluator.space, self.sign, remaining)
-        if not self.referee.propose():
+        if not self.referee.propose(remaining):
             # With no finite value yet there is nothing to judge, and the search gets the rest.
             evaluator.budget += remaining
             self.referee = None
         return True
 
     def _unseen_point(self) -> Floats:
-        """One random unit point that the history lacks; none if so many tries find none that the space is used up."""
+        """One random unit point that the history lacks; none if many tries fail: the space is used up."""
         space = self.search.evaluator.space
         for _ in range(_TRIES_PER_KNOWN_POINT * self.history.count // _RANDOM_BLOCK + 4):
             points = self.search.generator.random((_RANDOM_BLOCK, space.dimension))
@@ -160,9 +160,7 @@ class Dispatcher:
         is_all_told = not self.outstanding and self.issued == self.history.count
         for each in self._open:
             if is_all_told or self._is_ready(each):
-                self.search.tell(
-                    each.batch, self._costs(each.rows), self._violations(each.rows), each.repeats
-                )
+                self.search.tell(each.batch, *self._results(each.rows), each.repeats)
             else:
                 waiting.append(each)
         self._open = waiting
@@ -182,21 +180,18 @@ class Dispatcher:
         return True
 
     def _admit(self, rows: Integers) -> None:
-        self.search.admit(self.history.x[rows], self._costs(rows), self._violations(rows))
+        costs, _, violations = self._results(rows)
+        self.search.admit(self.history.x[rows], costs, violations)
 
-    def _costs(self, rows: Integers) -> Floats:
-        return self.history.y[rows] if self.sign > 0 else -self.history.y[rows]
-
-    def _violations(self, rows: Integers) -> Floats | None:
-        """The sum of the constraints' excesses, each in units of its size among the first results."""
-        if not self.history.constraint_count:
-            return None
-        constraints = self.history.constraints[rows]
-        with np.errstate(all="ignore"):
-            if self._constraint_weights is None:
-                known = self.history.constraints[: self.history.count]
-                sizes = [np.abs(column[np.isfinite(column) & (column != 0)]) for column in known.T]
-                self._constraint_weights = 1 / np.array(
-                    [np.median(size) if len(size) else 1.0 for size in sizes]
-                )
-            return np.maximum(constraints, 0.0) @ self._constraint_weights
+    def _results(self, rows: Integers) -> tuple[Floats, Floats | None, Floats | None]:
+        """Costs, constraint values, and the sum of their excesses in units of their first sizes."""
+        history = self.history
+        costs = history.y[rows] if self.sign > 0 else -history.y[rows]
+        if not history.constraint_count:
+            return costs, None, None
+        if self._constraint_weights is None:
+            known = history.constraints[: history.count]
+            sizes = [np.abs(column[np.isfinite(column) & (column != 0)]) for column in known.T]
+            self._constraint_weights = 1 / np.array([np.median(size) if len(size) else 1.0 for size in sizes])
+        constraints = history.constraints[rows]
+        return costs, constraints, np.maximum(constraints, 0.0) @ self._constraint_weights

@@ -97,7 +97,7 @@ class Domain:
     def row(self, point: Any, label: str) -> Floats:
         """One point, which must lie in the space."""
         row = self.rows([np.atleast_1d(point) if self.names is None else point], label)
-        for column in np.flatnonzero(~self.space.allows(row)[0]):
+        for column in np.flatnonzero(~self.space.allows(row)[0]).tolist():
             raise ValueError(f"{label} is outside the search space: {self.describe_fault(row[0], column)}")
         return row[0]
 
@@ -106,7 +106,8 @@ class Domain:
         if self.variables and isinstance(variable := self.variables[column], Categorical):
             return f"{name} is not one of {list(variable.choices)!r:.200}"
         low, high = self.space.bounds[column]
-        return f"{name} is {row[column]}, not {'a whole number ' * bool(self.space.integer[column])}from {low} to {high}"
+        kind = "a whole number" if self.space.integer[column] else "a number"
+        return f"{name} is {row[column]}, not {kind} from {low} to {high}"
 
     def to_dict(self) -> dict[str, Any]:
         """Choices are kept as Python literals, which tell a tuple from a list and 1 from True."""

@@ -4,7 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class _Stop(BaseException):
 
 
 class Driver:
-    """`report` is called after each batch, or in asynchronous mode each result, and may raise StopIteration."""
+    """`report` is called after each batch, or in asynchronous mode each result, and may end the run."""
 
     def __init__(
         self,
@@ -58,6 +58,10 @@ class Driver:
             return str(stop)
         except KeyboardInterrupt:
             return "Interrupted."
+        except BrokenExecutor as error:
+            if not self.crashes.has_returned:
+                raise
+            return f"The executor takes no more work: {error}"
         return None
 
     def _choose_serial_loop(self) -> Callable[[slice], None]:
@@ -104,6 +108,10 @@ class Driver:
                 if not self._unanswered and (asynchronous or not running):
                     rows = self._journal.ask(concurrency - len(running) if asynchronous else None)
                     self._unanswered.extend(range(rows.start, rows.stop))
+                    if not asynchronous and 0 < len(self._unanswered) < concurrency:
+                        # The run was created, or saved, with fewer workers than it has now.
+                        rows = self._journal.ask(concurrency - len(self._unanswered))
+                        self._unanswered.extend(range(rows.start, rows.stop))
                 while self._unanswered and len(running) < concurrency:
                     row = self._unanswered.popleft()
                     point = self._domain.points(self._dispatcher.history.x[row : row + 1])[0]
@@ -116,7 +124,7 @@ class Driver:
         except _Stop:
             self._drain(running)
             raise
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, BrokenExecutor):
             self._drain(
                 {future: row for future, row in running.items() if future.done() and not future.exception()}
             )
@@ -165,7 +173,8 @@ class Driver:
     def _after_batch(self) -> None:
         if self._report is not None:
             try:
-                self._report()
+                if self._report() is True:
+                    raise StopIteration
             except StopIteration:
                 raise _Stop("The callback stopped the run.") from None
 

@@ -50,7 +50,7 @@ class Explanation:
         return dict(series)
 
     def __str__(self) -> str:
-        lines = [f"{self.opening:8} evaluations  outside the branches (sample and probes)"]
+        lines = [f"{self.opening:8} evaluations  outside the branches (sample, descents, spare workers)"]
         for index, branch in enumerate(self.branches):
             remarks = f"{branch.restarts} restarts" + ", found the best point" * branch.found_best
             lines.append(f"{branch.evaluations:8} evaluations  {' → '.join(branch.modules)} ({remarks})")

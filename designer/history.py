@@ -36,8 +36,8 @@ class History:
         """The first row that holds each point, or −1."""
         return _find(self.x, self._slots, x)
 
-    def store(self, rows: slice | Integers, y: Floats, constraints: Floats | None) -> None:
-        """A failed evaluation may come without constraint values."""
+    def prepare_for(self, y: Floats, constraints: Floats | None) -> None:
+        """Call before `store`. A failed evaluation may come without constraint values."""
         count = 0 if constraints is None else constraints.shape[1]
         if count != self.constraint_count and (count or np.isfinite(y).any()):
             if self.constraint_count is not None:
@@ -45,10 +45,12 @@ class History:
                     f"this result has {count} constraint values, but earlier results or the samples "
                     f"have {self.constraint_count}"
                 )
-            self.constraint_count, self.constraints = count, np.full((len(self.y), count), np.nan)
-        self.y[rows], self.told[rows] = y, True
-        if count:
+            self.constraints, self.constraint_count = np.full((len(self.y), count), np.nan), count
+
+    def store(self, rows: slice | Integers, y: Floats, constraints: Floats | None) -> None:
+        if constraints is not None and constraints.size:
             self.constraints[rows] = constraints
+        self.y[rows], self.told[rows] = y, True
 
     def worst_violations(self, rows: slice | Integers) -> Floats:
         """For each row, the largest constraint value or 0; NaN where the evaluation failed or is not told."""
@@ -77,7 +79,7 @@ class History:
 
 
 @kernel
-def _slot_of(known: Floats, slots: Integers, x: Floats, i: int) -> int:
+def _slot_of(known: Floats, slots: Integers, x: Floats, i: int) -> np.int64:
     """Open addressing: the slot that holds row i of x, or the empty one where it belongs."""
     digest = np.uint64(0)
     for j in range(x.shape[1]):

@@ -50,5 +50,6 @@ def checked_samples(samples: Any, domain: Domain) -> Samples:
     example = f"in row {row}, {domain.describe_fault(x[row], column)}"
     if not kept.any():
         raise ValueError(f"no row of x lies in the search space: {example}")
-    note = f"{np.count_nonzero(~kept)} of {len(x)} rows lie outside the search space and were left out ({example})."
+    dropped = np.count_nonzero(~kept)
+    note = f"{dropped} of {len(x)} rows lie outside the search space and were left out ({example})."
     return Samples(x[kept], y[kept], constraints[kept], [note])

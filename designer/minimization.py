@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import OptimizeResult
 
 from designer import inputs
 from designer.constraints import Constraints
@@ -14,6 +13,7 @@ from designer.designs import DesignChoice
 from designer.domain import Domain
 from designer.optimizer import FilePath, Optimizer
 from designer.policies.model import ModelChoice
+from designer.results import Result
 from designer.workers import Workers, concurrency_of
 
 
@@ -37,10 +37,10 @@ def minimize(
     asynchronous: bool = False,
     target: float | None = None,
     time_limit: float | None = None,
-    callback: Callable[[OptimizeResult], object] | None = None,
+    callback: Callable[[Result], object] | None = None,
     checkpoint: FilePath | None = None,
     model: ModelChoice = None,
-) -> OptimizeResult:
+) -> Result:
     """Minimise `fun(x, *args)` with `budget` evaluations, the landscape sample included.
 
     Args:
@@ -61,7 +61,7 @@ def minimize(
         asynchronous: Give a worker a new point as soon as it is free. A seed then no longer repeats a run.
         target: Stop at a feasible value as good as this.
         time_limit: Start no evaluation after this many seconds.
-        callback: Gets `x`, `fun`, `maxcv` and `nfev` after each batch; StopIteration ends the run.
+        callback: Gets `x`, `fun`, `maxcv` and `nfev` after each batch; True or StopIteration ends the run.
         checkpoint: A file that every result is written to at once. If it exists, the run goes on from it.
         model: The folder of a model that `evodesigner train` made, in place of the shipped one.
 
@@ -101,7 +101,7 @@ def minimize(
 
 
 def resumed(fresh: Optimizer, path: Path, model: ModelChoice, *, same_seed: bool) -> Optimizer:
-    """The run in the file if there is one, with `fresh`'s budget, else `fresh`. Either keeps the file updated."""
+    """The run in the file if there is one, with `fresh`'s budget, else `fresh`. It keeps the file updated."""
     optimizer = fresh
     if path.exists():
         optimizer = Optimizer.load(path, model=model)

@@ -9,18 +9,17 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.optimize import OptimizeResult
 
 from designer import inputs
 from designer.configuration import Configuration
-from designer.constraints import Constraints
+from designer.constraints import Constraints, arguments_of
 from designer.designs import DesignChoice, resolve_design
 from designer.domain import Domain
 from designer.driver import Driver
 from designer.journal import WARM_RESTART, Journal
 from designer.objective import Objective, read_outcome
 from designer.policies.model import ModelChoice
-from designer.results import progress_of, result_of
+from designer.results import Result, progress_of, result_of
 from designer.workers import Workers, concurrency_of, executor_of
 from modular_ec.evaluator import checked_count
 
@@ -77,6 +76,11 @@ class Optimizer:
         self._journal, self._dispatcher = journal, journal.dispatcher
         self._domain, self._history = journal.configuration.domain, journal.dispatcher.history
 
+    def _mend(self) -> None:
+        """Ctrl-C may have stopped the search in mid-step. It is rebuilt only if the run goes on."""
+        if self._journal.is_torn:
+            self._attach(self._journal.rebuilt())
+
     @property
     def configuration(self) -> Configuration:
         return self._journal.configuration
@@ -88,19 +92,22 @@ class Optimizer:
     @property
     def pending(self) -> list[Trial]:
         """The trials that were asked for and have no result yet."""
+        self._mend()
         first, issued = self._dispatcher.first, self._dispatcher.issued
         return self._trials(first + np.flatnonzero(~self._history.told[first:issued]))
 
     def ask(self, count: int = 1) -> list[Trial]:
         """`count` trials, however many are pending; fewer, then none, as the budget or the space runs out."""
+        self._mend()
         rows = self._journal.ask(checked_count(count, "count"))
         return self._trials(np.arange(rows.start, rows.stop))
 
     def tell(self, trial: int | Trial, value: float | None, constraints: ArrayLike | None = None) -> None:
-        """None, NaN or an infinite value marks a failure. Constraints are met where their values are at most 0.
+        """None, NaN or an infinite value marks a failure. Constraint values of at most 0 are met.
 
         Telling the same result again changes nothing; telling another raises ConflictingResultError.
         """
+        self._mend()
         number, first = trial.id if isinstance(trial, Trial) else trial, self._dispatcher.first
         if not isinstance(number, Integral) or not 0 <= int(number) < self._dispatcher.issued - first:
             raise ValueError(f"no trial has the id {number!r}")
@@ -119,13 +126,14 @@ class Optimizer:
 
     def extend(self, evaluations: int) -> None:
         """Add to the budget, also after the end. Searchers go on where they were."""
+        self._mend()
         self._journal.extend(checked_count(evaluations, "evaluations"))
 
-    def progress(self) -> OptimizeResult:
-        """Only `x`, `fun`, `maxcv` and `nfev` of the best observation: cheap enough to call after each tell."""
+    def progress(self) -> Result:
+        """Only `x`, `fun`, `maxcv` and `nfev` of the best observation: cheap enough for after each tell."""
         return progress_of(self._dispatcher, self._domain)
 
-    def result(self, reason: str | None = None) -> OptimizeResult:
+    def result(self, reason: str | None = None) -> Result:
         """The best so far, at any time. `reason` opens the message, if you ended the run yourself."""
         return self._result(reason)
 
@@ -141,8 +149,8 @@ class Optimizer:
         asynchronous: bool = False,
         target: float | None = None,
         time_limit: float | None = None,
-        callback: Callable[[OptimizeResult], object] | None = None,
-    ) -> OptimizeResult:
+        callback: Callable[[Result], object] | None = None,
+    ) -> Result:
         """Evaluate `fun` on the pending trials and then on new ones, as `designer.minimize` describes."""
         if not callable(fun) or not (callback is None or callable(callback)):
             raise TypeError("fun and callback must be callable")
@@ -151,8 +159,9 @@ class Optimizer:
                 raise ValueError(f"{name} must be a number, not {limit!r}")
         if vectorized and workers != 1:
             raise ValueError("a vectorized objective gets each batch whole, so workers must be 1")
-        objective = Objective(fun, tuple(args), Constraints(constraints))
+        objective = Objective(fun, arguments_of(args), Constraints(constraints))
         report = None if callback is None else lambda: callback(progress_of(self._dispatcher, self._domain))
+        self._mend()
         driver = Driver(self._journal, objective, report, target, time_limit)
         with executor_of(workers) as executor:
             at_once = concurrency_of(workers, concurrency)
@@ -178,7 +187,7 @@ class Optimizer:
         ids = (rows - self._dispatcher.first).tolist()
         return list(map(Trial, ids, self._domain.points(self._history.x[rows])))
 
-    def _result(self, reason: str | None) -> OptimizeResult:
+    def _result(self, reason: str | None) -> Result:
         dispatcher, configuration = self._dispatcher, self.configuration
         if reason is None and not dispatcher.outstanding:
             if dispatcher.issued - dispatcher.first >= dispatcher.budget:

@@ -26,19 +26,32 @@ class Evaluations(NamedTuple):
         return f"<{len(self.y)} evaluations: x, y, constraints>"
 
 
-def progress_of(dispatcher: Dispatcher, domain: Domain) -> OptimizeResult:
+_Base: Any = OptimizeResult  # Type stubs know only the fields of scipy's own solvers.
+
+
+class Result(_Base):
+    """An `OptimizeResult`: a dict whose entries are also attributes."""
+
+    def __repr__(self) -> str:
+        """scipy's layout, with the long and the nested entries on one line each."""
+        brief = {name: repr(value) for name, value in self.items() if isinstance(value, Explanation)}
+        if isinstance(self["x"], dict):
+            brief["x"] = repr(self["x"])
+        return repr(_Base({**self, **brief}))
+
+
+def progress_of(dispatcher: Dispatcher, domain: Domain) -> Result:
     """The best observation so far, at a cost that does not grow with the history."""
     history, best = dispatcher.history, dispatcher.best_rows()
     evaluations = dispatcher.issued - dispatcher.first - dispatcher.outstanding
     if not len(best):
-        return OptimizeResult(x=None, fun=math.nan, maxcv=math.nan, nfev=evaluations)
+        return Result(x=None, fun=math.nan, maxcv=math.nan, nfev=evaluations)
     x, value, violation = domain.points(history.x[best])[0], history.y[best], history.worst_violations(best)
-    return OptimizeResult(x=x, fun=value.item(), maxcv=violation.item(), nfev=evaluations)
+    return Result(x=x, fun=value.item(), maxcv=violation.item(), nfev=evaluations)
 
 
-def result_of(
-    dispatcher: Dispatcher, domain: Domain, reason: str, notes: list[str], seed: int
-) -> OptimizeResult:
+@np.errstate(all="ignore")
+def result_of(dispatcher: Dispatcher, domain: Domain, reason: str, notes: list[str], seed: int) -> Result:
     """`success` means that `x` is feasible and its value finite: a spent budget is the normal end."""
     history, search = dispatcher.history, dispatcher.search
     result, remarks = progress_of(dispatcher, domain), [reason]
@@ -47,18 +60,24 @@ def result_of(
         and (verdict := dispatcher.referee.verdict())
         and verdict[2] <= result.maxcv
     ):
-        result.best_observed = OptimizeResult(x=result.x, fun=result.fun)
+        result.best_observed = Result(x=result.x, fun=result.fun)
         result.update(x=domain.points(verdict[0][None, :])[0], fun=verdict[1], maxcv=verdict[2])
         remarks.append("The objective is noisy, so fun is the mean of repeated evaluations at x.")
     if result.x is None:
         remarks.append("No finite value was seen.")
     elif result.maxcv > 0:
         remarks.append("No feasible point was found; x violates the constraints least.")
-    if search.design is None and result.nfev >= dispatcher.budget and domain.space.dimension:
+    if (
+        search.design is None
+        and result.nfev >= dispatcher.budget
+        and dispatcher.batches
+        and domain.space.dimension
+    ):
         remarks.append("All of it went to the sample, so no optimiser was designed.")
     rows = dispatcher.first + np.flatnonzero(history.told[dispatcher.first : dispatcher.issued])
     result.update(
         success=result.maxcv == 0,
+        nfev=len(rows),
         message=" ".join([*remarks, *notes]),
         nfail=int(np.isnan(history.worst_violations(rows)).sum()),
         nit=dispatcher.batches,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from designer import descents, steady_state
 from designer.categories import CategorySweeps
 from designer.designs import Design, design_from
 from designer.opening import Opening
@@ -41,10 +42,13 @@ class Search:
         self.generator = np.random.default_rng(own_seed)
         self._opening = Opening(evaluator, np.random.default_rng(opening_seed))
         self._sweeps = CategorySweeps(categorical_axes, self.generator) if categorical_axes else None
+        axes = np.flatnonzero(evaluator.space.grid == 0)
+        self._descents = descents.Descents(axes) if 0 < len(axes) <= descents.MOST_VARIABLES else None
+        self._surplus: steady_state.SteadyState | None = None
         self._is_planned = self._is_opening = False
 
     def ask(self, wanted: int) -> Batch | None:
-        """The next batch, of any size; if all searchers are waiting, about `wanted` surplus points.
+        """The next batch, of any size; if the searchers are waiting, up to about `wanted` surplus points.
 
         None once the budget is handed out.
         """
@@ -57,12 +61,21 @@ class Search:
             run = self._begin()
         if self._sweeps is not None and (batch := self._sweeps.ask(run)) is not None:
             return batch
-        return run.ask() or run.ask_surplus(wanted)
+        if self.evaluator.is_constrained and self._descents and (batch := self._descents.ask(run)):
+            return batch
+        return run.ask() or self._ask_surplus(run, wanted)
 
     def loose_batch(self, points: Floats) -> Batch:
         return self._opening.loose_batch(points)
 
-    def tell(self, batch: Batch, values: Floats, violations: Floats | None, repeats: int) -> None:
+    def tell(
+        self,
+        batch: Batch,
+        values: Floats,
+        constraints: Floats | None,
+        violations: Floats | None,
+        repeats: int,
+    ) -> None:
         if self.run is None:
             self._opening.tell(batch, values, violations, repeats)
             self._is_opening &= batch is not self._opening.planned
@@ -71,6 +84,10 @@ class Search:
         self.run.tell(batch, values, violations, repeats)
         if self._sweeps is not None:
             self._sweeps.tell(batch, self.run, leader)
+        if self._surplus is not None:
+            self._surplus.tell(batch, values, violations)
+        if constraints is not None and self._descents is not None:
+            self._descents.tell(batch, self.run, values, constraints)
 
     def admit(self, x: Floats, values: Floats, violations: Floats | None) -> None:
         """Take results that belong to no batch: the user's samples, or ones that came too late."""
@@ -78,6 +95,12 @@ class Search:
             self._opening.admit(x, values, violations)
         else:
             self.evaluator.admit(x, values, violations)
+
+    def _ask_surplus(self, run: Run, wanted: int) -> Batch:
+        if run.arena.dimension > steady_state.MOST_VARIABLES:
+            return run.ask_surplus(wanted)
+        self._surplus = self._surplus or steady_state.SteadyState(run)
+        return self._surplus.ask()
 
     def _ask_opening(self, wanted: int) -> Batch | None:
         if self._is_planned:

@@ -19,7 +19,7 @@ PENALTY = 30.0
 
 _VALUES_FOR_SCALE = 8
 _REVIEW_EVERY = 20
-_NEGLIGIBLE_PENALTY = 1e-7
+_NEGLIGIBLE_PENALTY, _LARGEST_PENALTY = 1e-7, 1e6
 
 
 class Evaluator:
@@ -73,6 +73,11 @@ class Evaluator:
         points = self.space.encode(x)
         return points, self._rank(points, values, violations)[0]
 
+    def costs(self, values: Floats, violations: Floats | None) -> Floats:
+        """What these results cost at the present penalty. Nothing is recorded."""
+        cost = _costs(values)[0]
+        return cost if violations is None else _add_penalty(cost, violations, self._penalty_weight)[0]
+
     def _rank(self, points: Floats, values: Floats, violations: Floats | None) -> tuple[Floats, int, int]:
         cost, least, failures = _costs(values)
         if self._early_costs is not None:
@@ -111,11 +116,9 @@ class Evaluator:
             self._next_review = self.spent + _REVIEW_EVERY * (self.space.dimension + 2)
             violation, earlier = self._steering_violation, self._reviewed_violation
             is_stuck = violation > max(0.7 * earlier, self.best_violation) and earlier > 0
-            if (
-                is_stuck
-                and _NEGLIGIBLE_PENALTY < self._penalty_weight * violation / self.cost_scale < PENALTY
-            ):
-                self.best_cost += 9 * self._penalty_weight * violation
+            penalty = self._penalty_weight * violation
+            if is_stuck and _NEGLIGIBLE_PENALTY < penalty / self.cost_scale < _LARGEST_PENALTY:
+                self.best_cost += 9 * penalty
                 self._penalty_weight *= 10
             self._reviewed_violation = violation
 
