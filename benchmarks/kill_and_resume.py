@@ -41,8 +41,13 @@ def calls(folder: Path) -> Counter[Evaluation]:
     )
 
 
-def kill_once(command: list[str], folder: Path, generator: np.random.Generator, *, in_start_up: bool) -> None:
-    """Either while the run is starting and replaying its journal, or soon after its next result."""
+def kill_once(
+    command: list[str], folder: Path, generator: np.random.Generator, *, in_start_up: bool
+) -> Counter[Evaluation]:
+    """Either while the run is starting and replaying its journal, or soon after its next result.
+
+    Returns the calls that had been logged just before.
+    """
     attempts, before = folder / "space-run" / "attempts.jsonl", len(history(folder))
     written = attempts.stat().st_mtime_ns if attempts.exists() else 0
     process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -51,8 +56,10 @@ def kill_once(command: list[str], folder: Path, generator: np.random.Generator, 
             raise RuntimeError(f"the run ended by itself, with status {process.returncode}")
         time.sleep(0.005)
     time.sleep(generator.uniform(0, 0.4))
+    finished = calls(folder)
     process.kill()
     process.wait()
+    return finished
 
 
 def measure(folder: Path, kills: int, seed: int) -> dict[str, int]:
@@ -63,8 +70,10 @@ def measure(folder: Path, kills: int, seed: int) -> dict[str, int]:
     command += ["--budget", str(budget), "--workers", str(WORKERS), "--seed", str(seed)]
     command += ["--", "sh", "objective.sh", "{trial}", "{x}", "{y}"]
     calls_when_recorded: dict[Evaluation, int] = {}
+    calls_when_finished: dict[Evaluation, int] = {}
     for kill in range(kills):
-        kill_once(command, folder, generator, in_start_up=kill % 4 == 3)
+        finished = kill_once(command, folder, generator, in_start_up=kill % 4 == 3)
+        calls_when_finished = dict(finished) | calls_when_finished
         so_far = calls(folder)
         calls_when_recorded = {row: so_far[row] for row in history(folder)} | calls_when_recorded
     result = json.loads(subprocess.run(command, cwd=folder, check=True, capture_output=True).stdout)
@@ -79,7 +88,11 @@ def measure(folder: Path, kills: int, seed: int) -> dict[str, int]:
         "recorded_then_repeated": sum(logged[row] > count for row, count in calls_when_recorded.items()),
         "recorded_but_never_run": len(set(rows) - logged.keys()),
         "run_but_never_recorded": len(logged.keys() - set(rows)),
-        "in_flight_and_run_again": logged.total() - len(logged),
+        # The objective logs before it exits, so a kill in between is counted here.
+        "logged_before_a_kill_and_run_again": sum(
+            logged[row] > count for row, count in calls_when_finished.items()
+        ),
+        "logged_twice": logged.total() - len(logged),
     }
 
 

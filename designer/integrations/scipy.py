@@ -56,7 +56,7 @@ def scipy_method(
         callback=None if callback is None else _called_as_scipy_does(callback),
         **{name: value for name, value in options.items() if name in _OWN_OPTIONS},
     )
-    result.status = int(not result.success)
+    result["status"] = int(not result.success)
     return result
 
 

@@ -88,12 +88,15 @@ def _tree(workflow: Workflow) -> str:
 
 
 def _chain(modules: Iterable[Module]) -> str:
-    boxes = (f"<span><small>{escape(each.type_name)}</small>{escape(repr(each))}</span>" for each in modules)
+    boxes = (
+        f"<span><small>{escape(each.type_name.replace('_', ' '))}</small>{escape(repr(each))}</span>"
+        for each in modules
+    )
     return f'<div class="chain">{"<i>→</i>".join(boxes)}</div>'
 
 
 def _budget(explanation: Explanation, evaluations: int) -> str:
-    rows = [("Sample and probes", explanation.opening, "", "")]
+    rows = [("Outside the branches", explanation.opening, "", "")]
     for index, branch in enumerate(explanation.branches):
         remark = f"restarts: {branch.restarts}" + " · found the best point" * branch.found_best
         rows.append((f"Branch {index + 1}", branch.evaluations, _colour(index), remark))

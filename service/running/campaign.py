@@ -16,7 +16,7 @@ from service.running.attempt import Attempt, Simulator, Status
 from service.running.children import Children
 from service.running.folder import Folder
 
-_Finished = Future[tuple[Trial, Attempt, float]]
+_Finished = Future[tuple[Trial, Attempt, float] | None]
 
 
 class NeverWorkedError(Exception):
@@ -64,9 +64,9 @@ class Campaign:
                 if (future := self._finished.get()) is not None:
                     running -= 1
                     self._take(future, watch)
-        while not self._finished.empty():
-            if (future := self._finished.get()) is not None:
-                self._take(future, watch)
+            while not self._finished.empty():
+                if (future := self._finished.get()) is not None:
+                    self._take(future, watch)
         if self.signal is not None:
             return "Interrupted. Repeat the command to resume."
         if self._suspicion is not None:
@@ -77,15 +77,24 @@ class Campaign:
             )
         return reason
 
-    def _evaluate(self, trial: Trial) -> tuple[Trial, Attempt, float]:
+    def _evaluate(self, trial: Trial) -> tuple[Trial, Attempt, float] | None:
+        if trial.id in self._folder.untold:
+            return trial, *self._folder.untold[trial.id]
         start = time.monotonic()
-        return trial, self._simulator(trial.id, trial.x), time.monotonic() - start
+        attempt = self._simulator(trial.id, trial.x)
+        seconds = round(time.monotonic() - start, 4)
+        # Whatever a program does once it is told to end is no result, so its trial stays open.
+        if self.signal is not None or self._children.is_closed:
+            return None
+        self._folder.note(trial, attempt, seconds)
+        return trial, attempt, seconds
 
     def _take(self, future: _Finished, watch: Callable[[Trial, Attempt], None]) -> None:
-        if self.signal is not None and (future.exception() or future.result()[1].status is not Status.OK):
-            return  # The signal may be what ended it, so the trial stays open.
-        trial, attempt, seconds = future.result()
-        attempt = self._with_constraints_checked(attempt)
+        if (finished := future.result()) is None:
+            return
+        trial, attempt, seconds = finished
+        if (checked := self._with_constraints_checked(attempt)) is not attempt:
+            self._folder.note(trial, attempt := checked, seconds)
         self._folder.record(trial, attempt, seconds)
         watch(trial, attempt)
         if attempt.status in (Status.OK, Status.NOT_FINITE):

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from designer.files import write_atomically
 from designer.minimization import resumed
@@ -18,6 +18,15 @@ from service.running.history_file import HistoryFile, Row
 
 JOURNAL, ATTEMPTS, HISTORY = "journal.jsonl", "attempts.jsonl", "history.csv"
 FORMAT_VERSION = 1
+
+
+class _Entry(NamedTuple):
+    trial: int
+    point: dict[str, Any]
+    status: str
+    seconds: float
+    value: float
+    constraints: list[float] | None
 
 
 @contextmanager
@@ -38,37 +47,51 @@ def locked(path: Path) -> Iterator[None]:
 
 
 class Folder:
-    """`ATTEMPTS` holds what the journal lacks: the command, then each trial's status and duration."""
+    """`ATTEMPTS` names the command. Then it has a line for each evaluation, with its status and duration.
+
+    A worker writes that line at once, since the optimiser may be too busy to take the result before a kill.
+    """
 
     def __init__(
         self, path: Path, command: list[str], fresh: Optimizer, model: Path | None, *, same_seed: bool
     ) -> None:
         self._attempts, self._journal = path / ATTEMPTS, path / JOURNAL
-        self._details: dict[int, tuple[str, float]] = {}
         self.history = HistoryFile(path / HISTORY, fresh.configuration.domain.names or [])
+        entries = []
         if self._attempts.exists():
-            self._read_attempts(command)
+            entries = self._read_attempts(command)
         elif self._journal.exists() or self.history.path.exists():
             raise ValueError(
                 f"{path} has a {JOURNAL} or {HISTORY} of unknown origin. Choose another --output."
             )
         header = {"version": FORMAT_VERSION, "command": command}
-        entries = [[trial, *details] for trial, details in self._details.items()]
         write_atomically(self._attempts, b"".join(map(_line, [header, *entries])))
         self.optimizer = resumed(fresh, self._journal, model, same_seed=same_seed)
+        self._details = {entry.trial: (entry.status, entry.seconds) for entry in entries}
+        pending = {trial.id: trial.x for trial in self.optimizer.pending}
+        self.untold = {
+            entry.trial: (Attempt(Status(entry.status), entry.value, entry.constraints), entry.seconds)
+            for entry in entries
+            if pending.get(entry.trial) == entry.point
+        }
         self.rewrite_history()
 
+    def note(self, trial: Trial, attempt: Attempt, seconds: float) -> None:
+        """For any thread: an append in one write does not mix with another."""
+        entry = _Entry(trial.id, trial.x, attempt.status, seconds, attempt.value, attempt.constraints)
+        with self._attempts.open("ab", buffering=0) as file:
+            file.write(_line(entry))
+
     def record(self, trial: Trial, attempt: Attempt, seconds: float) -> None:
-        """The details go first, so that every result in the journal has them."""
-        status, seconds = self._details[trial.id] = attempt.status, round(seconds, 4)
-        with self._attempts.open("ab") as file:
-            file.write(_line([trial.id, status, seconds]))
+        self._details[trial.id] = attempt.status, seconds
         self.optimizer.tell(trial, attempt.value, attempt.constraints)
         constraints = attempt.constraints or []
         if len(constraints) > self.history.constraint_count:
             self.rewrite_history()
         else:
-            self.history.append(Row(trial.id, trial.x.values(), attempt.value, status, seconds, constraints))
+            self.history.append(
+                Row(trial.id, trial.x.values(), attempt.value, attempt.status, seconds, constraints)
+            )
 
     def rewrite_history(self) -> None:
         x, y, constraints = self.optimizer.result().history
@@ -91,7 +114,7 @@ class Folder:
         """A power cut can lose details, which unlike results are not forced to the disk."""
         return self._details.get(trial, (Status.OK if math.isfinite(value) else Status.NO_VALUE, None))
 
-    def _read_attempts(self, command: list[str]) -> None:
+    def _read_attempts(self, command: list[str]) -> list[_Entry]:
         first, *lines = self._attempts.read_bytes().split(b"\n")
         try:
             header = json.loads(first)
@@ -99,15 +122,16 @@ class Folder:
         except (ValueError, TypeError, KeyError):
             raise ValueError(f"{self._attempts} is damaged: its first line does not name a command") from None
         check_version(header, "run folder", FORMAT_VERSION)
-        for line in lines:
-            with suppress(ValueError):  # A kill may have torn the last line.
-                trial, status, seconds = json.loads(line)
-                self._details[trial] = status, seconds
         if stored != command:
             raise ValueError(
                 f"{self._attempts.parent} holds a run of another command: {' '.join(stored):.300}\n"
-                "Repeat that command, or choose another --output."
+                "Repeat that command, delete the folder, or choose another --output."
             )
+        entries = []
+        for line in lines:
+            with suppress(ValueError):  # A kill may have torn the last line.
+                entries.append(_Entry(*json.loads(line)))
+        return entries
 
 
 def _line(document: Any) -> bytes:

@@ -3,6 +3,7 @@
 import json
 import os
 import pkgutil
+import signal
 import sys
 import traceback
 from collections.abc import Callable
@@ -20,6 +21,8 @@ def main(name: str) -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     sys.stdout = sys.stderr
+    # An orderly exit flushes the files that the objective keeps open.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(number))
     sys.path.insert(0, "")
     try:
         function = pkgutil.resolve_name(name)

@@ -40,7 +40,7 @@ class HistoryFile:
             file.write(_encoded([self._cells(row)]))
 
     def _cells(self, row: Row) -> list[Any]:
-        constraints = row.constraints or [None] * self.constraint_count
+        constraints = row.constraints or [math.nan] * self.constraint_count
         return [row.trial, *row.point, row.value, row.status, row.seconds, *constraints]
 
 

@@ -9,10 +9,10 @@ import sys
 from contextlib import suppress
 
 
-def kill_group(group: int) -> None:
+def signal_group(group: int, number: int) -> None:
     # macOS refuses a signal to a group that holds only zombies.
     with suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, signal.SIGKILL)
+        os.killpg(group, number)
 
 
 def main() -> None:
@@ -23,7 +23,7 @@ def main() -> None:
         else:
             groups.discard(-number)
     for group in groups:
-        kill_group(group)
+        signal_group(group, signal.SIGKILL)
 
 
 if __name__ == "__main__":

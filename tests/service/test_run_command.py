@@ -92,6 +92,13 @@ def test_repeating_costs_nothing_and_a_larger_budget_goes_on():
     assert len(set(lines_of("calls.log"))) == len(lines_of("calls.log")) == 20
 
 
+def test_a_result_that_the_optimiser_had_not_yet_taken_is_not_paid_for_again():
+    first, journal = answer(run(6, *shell(SQUARE))), Path("space-run/journal.jsonl")
+    journal.write_text(journal.read_text().rpartition('"tell"')[0])
+    assert answer(run(6, *shell(SQUARE))) == first
+    assert len(lines_of("calls.log")) == len(history()) == 6
+
+
 def test_another_run_in_the_same_folder_is_refused():
     run(5, *shell(SQUARE))
     rows = history()
@@ -190,6 +197,13 @@ def test_a_program_s_own_children_end_with_it(ending, timeout, status):
     wait_until(lambda: not is_alive(lines_of("pid")[0]))
 
 
+def test_an_overrunning_program_may_tidy_up_but_not_refuse_to_end():
+    script = "trap 'touch tidied' TERM; echo 1; for i in $(seq 300); do sleep 1 & wait; done; touch survived"
+    assert attempt_of(script, timeout=0.5).status is Status.TIMEOUT
+    assert Path("tidied").exists()
+    assert not Path("survived").exists()
+
+
 def test_a_program_that_always_fails_stops_early_and_leaves_the_budget_whole():
     outcome = run(500, *shell("echo no licence >&2; exit 3"))
     assert (outcome.exit_code, outcome.stdout) == (1, "")
@@ -238,13 +252,16 @@ def test_a_design_file_is_run_as_written():
 def test_a_function_may_print_raise_and_overrun():
     Path("model.py").write_text(
         "import time\n"
+        "log = open('model.log', 'a')\n"
         "def loss(point):\n"
+        "    print(point, file=log)\n"
         "    print('chatter')\n"
         "    time.sleep(300 * (point['x'] == 9))\n"
         "    return 1 / point['x'], [-1]\n"
     )
     result = answer(run(3, "--objective", "model:loss"))
     assert result["fun"] == 1 / result["x"]["x"]
+    assert len(lines_of("model.log")) == 3
     with closing(Children()) as children:
         function = Function("model:loss", 1, children)
         assert "ZeroDivisionError" in function(0, {"x": 0}).complaint
@@ -257,7 +274,8 @@ def test_a_function_may_print_raise_and_overrun():
     ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]
 )
 def test_a_signal_leaves_no_child_and_no_false_failure(number, status):
-    script = f"if [ $2 -gt 2 ] && [ ! -e go ]; then sleep 300 & echo $! >> pids; wait; fi; {SQUARE}"
+    script = "trap 'echo -1; exit 0' TERM\n"
+    script += f"if [ $2 -gt 2 ] && [ ! -e go ]; then sleep 300 & echo $! >> pids; wait; fi; {SQUARE}"
     rest = ["--workers", "2", *shell(script, "{x}", "{trial}")]
     command = [Path(sys.executable).with_name("evodesigner"), *arguments(8, *rest)]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
