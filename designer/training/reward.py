@@ -12,10 +12,10 @@ WORST_GAP = 1e10
 LATE_DISCOUNT = 0.5
 """A decade won with the last evaluation is worth this much less than one won with the first."""
 
-MOST_MICROSECONDS = 1e6
+MOST_MICROSECONDS = 6e5
 """An episode ends, and forfeits the rest of its budget, once its modelled CPU time passes this."""
 
-_CPU_WEIGHT = 0.1
+_CPU_WEIGHT = 0.12
 _CHEAP_BUDGET = 2000
 
 
@@ -31,5 +31,5 @@ def progress_rewards(gaps: Floats, progress: Floats) -> Floats:
 def cpu_costs(microseconds: Floats, dimension: int, budget: int) -> Floats:
     """The price of modelled CPU time. Who can afford many evaluations has cheap ones, and minds overhead."""
     allowance = 4.0 * max(dimension / 10, 1.0) ** 1.3
-    weight = _CPU_WEIGHT * min(budget / dimension / _CHEAP_BUDGET, 1.5) ** 1.5
+    weight = _CPU_WEIGHT * min(budget / dimension / _CHEAP_BUDGET, 1.5) ** 1.25
     return weight * microseconds / (allowance * budget)
