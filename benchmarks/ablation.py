@@ -175,11 +175,10 @@ def main() -> None:
     print(
         f"\n{len(counts)} distinct workflows on {PROBLEMS} problems; the commonest on {max(counts.values())}."
     )
-    print(f"\n| Type | all | {' | '.join(sorted(set(kinds)))} |\n|---|---{'|---' * len(set(kinds))}|")
+    columns = sorted(set(kinds))
+    print(f"\n| Type | all | {' | '.join(columns)} |\n|---|---{'|---' * len(columns)}|")
     for type_name in TYPES:
-        print(
-            f"| {type_name} | {' | '.join(gain('both', type_name, kind) for kind in [None, *sorted(set(kinds))])} |"
-        )
+        print(f"| {type_name} | {' | '.join(gain('both', type_name, kind) for kind in [None, *columns])} |")
 
 
 if __name__ == "__main__":

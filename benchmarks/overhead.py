@@ -63,7 +63,7 @@ def main() -> None:
         print(f"{per_dimension}·d, µs an evaluation on f{', f'.join(map(str, FUNCTIONS))}")
         print(f"  evodesigner  {mine.round(1)}  mean {mine.mean():.1f}")
         print(
-            f"  {name:12} {theirs.round(1)}  mean {theirs.mean():.1f}  ratio {mine.mean() / theirs.mean():.3f}"
+            f"  {name:12} {theirs.round(1)}  mean {theirs.mean():.1f}; ratio {mine.sum() / theirs.sum():.3f}"
         )
 
 

@@ -36,8 +36,9 @@ class Situation:
             2 * self.constrained,
             2 * self.noisy,
         ]
-        entries = [landscape.encode(self.features), encode_probes(self.features), declared]
-        return np.concatenate(entries, dtype=np.float32)
+        return np.array(
+            [*landscape.encode(self.features), *encode_probes(self.features), *declared], np.float32
+        )
 
 
 def _log_within(value: float, low: float, high: float) -> float:

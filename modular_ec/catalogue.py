@@ -45,7 +45,8 @@ def legal_next(position: Position) -> list[type[Module]]:
 def successor_roles() -> dict[Role, set[Role]]:
     """For each role, the roles that follow it in at least one legal workflow."""
     successors: dict[Role, set[Role]] = defaultdict(set)
-    seen, frontier = set(), [Position()]
+    seen: set[Position] = set()
+    frontier = [Position()]
     while frontier:
         position = frontier.pop()
         for following in {position.after(module) for module in legal_next(position)} - seen:

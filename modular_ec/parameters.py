@@ -17,7 +17,7 @@ class Range:
     default: float
 
     def check(self, value: object) -> float:
-        if isinstance(value, bool) or not isinstance(value, Real) or not self.low <= value <= self.high:
+        if isinstance(value, bool) or not isinstance(value, Real) or not self.low <= value <= self.high:  # type: ignore[operator]
             raise ValueError(f"{self.name} must be a number from {self.low} to {self.high}, not {value!r}")
         return float(value)
 

@@ -69,7 +69,7 @@ class Workflow:
         return isinstance(other, Workflow) and self.to_dict() == other.to_dict()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """By name, so that results can pass between processes: generated module classes cannot be imported."""
+        """By name, so that results can pass between processes: generated classes cannot be imported."""
         return Workflow.from_dict, (self.to_dict(),)
 
     def __hash__(self) -> int:

@@ -1,1 +1,1 @@
-"""The trained agents in use: ONNX graphs, and the code that turns their outputs into workflows and settings."""
+"""The trained agents in use: ONNX graphs, and what turns their outputs into workflows and settings."""

@@ -1,4 +1,4 @@
-"""The modules and parameters that one model knows, by name, so that it keeps working as the catalogue grows."""
+"""The modules and parameters that a model knows, by name, so that it outlives additions to the catalogue."""
 
 from collections.abc import Mapping
 from functools import cache

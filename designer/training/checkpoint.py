@@ -46,7 +46,7 @@ class Checkpoint:
         except (safetensors.SafetensorError, KeyError, TypeError) as error:
             raise ValueError(f"{path} is not a training checkpoint: {error}") from None
         check_version(facts, "checkpoint", FORMAT_VERSION)
-        parts = {
+        parts: dict[str, Any] = {
             part: {key.partition("/")[2]: each for key, each in tensors.items() if key.startswith(f"{part}/")}
             for part in _PARTS
         }

@@ -97,7 +97,7 @@ def play(
     control: Control,
     generator: np.random.Generator | None = None,
 ) -> Episode:
-    """Runs until the budget is spent or the problem is solved. Episodes on one `opened` share random numbers."""
+    """Runs until the budget is spent or the problem solved. Episodes on one problem share their seeds."""
     problem, context = opened.problem, opened.situation.context()
     objective = problem.start(np.random.SeedSequence([*opened.seed, 2]))
     objective.best_gap = opened.gap

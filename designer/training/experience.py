@@ -36,7 +36,7 @@ class Trajectory:
 
 @dataclass(frozen=True)
 class Group:
-    """The episodes on one problem. `weight` keeps problems whose returns vary widely from drowning the rest."""
+    """The episodes on one problem. `weight` keeps widely varying returns from drowning the rest."""
 
     compositions: list[Composition]
     trajectories: list[Trajectory]
@@ -98,7 +98,7 @@ def _steps(episode: Episode, vocabulary: Vocabulary, others: list[Episode]) -> d
 
 
 def _hints(episode: Episode, others: list[Episode]) -> NDArray[np.float32]:
-    """The true gap, and how far the other episodes on this problem got. Neither depends on the next action."""
+    """The true gap, and how far the problem's other episodes got. Neither depends on the next action."""
     now, progress = reward.log_gaps(episode.gaps[:-1]), episode.progress[:-1]
     ends = np.array([reward.log_gaps(other.gaps[-1:])[0] for other in others])
     meanwhile = np.mean(

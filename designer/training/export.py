@@ -67,7 +67,7 @@ def _trace(network: nn.Module, inputs: dict[str, Tensor]) -> onnx.ModelProto:
             network.eval(), kwargs=inputs, input_names=list(inputs), dynamic_shapes=shapes, optimize=False
         )
     assert program is not None
-    graph = program.model_proto
+    graph: Any = program.model_proto
     # The exporter notes the source file of every node, which would put local paths into the model.
     for part in (graph, graph.graph, *graph.graph.node, *graph.graph.value_info, *graph.graph.initializer):
         part.ClearField("metadata_props")

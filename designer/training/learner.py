@@ -39,7 +39,8 @@ class Learner:
 
     def learn(self, groups: list[Group], iteration: int) -> dict[str, float]:
         """Both agents learn from the same episodes."""
-        recipe, optimisers, metrics = self.recipe, self._optimisers, {}
+        recipe, optimisers = self.recipe, self._optimisers
+        metrics: dict[str, float] = {}
         if self.is_warming_up(iteration):
             optimisers["agent1"].param_groups[0]["lr"] = _IMITATION_RATE
             for part in range(min(_IMITATION_STEPS, len(groups))):

@@ -2,7 +2,7 @@
 
 import torch
 from torch import Tensor, nn
-from transformers import GPT2Config, GPT2Model
+from transformers import AutoModel, GPT2Config, GPT2Model
 
 from designer.policies.controller import OFFSETS, OUTPUTS
 from designer.policies.observation import OBSERVATION_NAMES
@@ -34,9 +34,9 @@ def _gpt2(positions: int) -> GPT2Model:
         attn_pdrop=0.0,
         initializer_range=0.08,
         use_cache=False,
-        attn_implementation="eager",
     )
-    return GPT2Model(config)
+    # Eager attention takes the mask as given, and exports to plain matrix products.
+    return AutoModel.from_config(config, attn_implementation="eager")
 
 
 def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
@@ -91,7 +91,7 @@ class Agent1(nn.Module):
 
 
 class Agent2(nn.Module):
-    """One row of outputs for each module token. Tokens attend to all others; a token's position is its branch.
+    """A row of outputs for each module token. Tokens attend to all others; their position is their branch.
 
     context (B, C); tokens and branches (B, T); observation (B, T, F) → (B, T, OUTPUTS).
     """
@@ -119,7 +119,7 @@ class Agent2(nn.Module):
 
 
 class Critic(nn.Module):
-    """The return still to come. It also reads `hints`, which rest on the optimum and so are closed to agents."""
+    """The return still to come. It also reads `hints`, which rest on the optimum and are closed to agents."""
 
     def __init__(self, vocabulary: Vocabulary, hints: int) -> None:
         super().__init__()

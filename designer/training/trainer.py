@@ -3,7 +3,7 @@
 import json
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import Executor, Future
 from pathlib import Path
 
@@ -57,7 +57,7 @@ class Trainer:
     def iteration(self) -> int:
         return len(self.state.metrics)
 
-    def run(self, pool: Executor) -> Iterator[dict[str, float]]:
+    def run(self, pool: Executor) -> Generator[dict[str, float], None, None]:
         """Yields each iteration's metrics. Closing the iterator saves a checkpoint."""
         state, recipe = self.state, self.recipe
         saved_at = began = time.monotonic()

@@ -46,9 +46,7 @@ def exporter():
 
 
 def context_of(sign):
-    context = np.zeros(len(CONTEXT_NAMES), np.float32)
-    context[:4] = 2 * sign
-    return context
+    return np.full(len(CONTEXT_NAMES), sign, np.float32)
 
 
 def test_onnx_agrees_with_torch_on_the_shipped_weights():
@@ -81,7 +79,7 @@ def scored(workflow, context, earned):
 
 def test_reinforce_learns_which_initialisation_each_context_rewards(exporter):
     best = {1: "sobol", -1: "gaussian"}
-    recipe = Recipe(iterations=25, warm_start_iterations=0, agents="agent1", agent1_rate=(2e-3, 2e-3))
+    recipe = Recipe(iterations=60, warm_start_iterations=0, agents="agent1", agent1_rate=(1.5e-3, 1e-3))
     learner, generator = Learner(VOCABULARY, recipe), np.random.default_rng(0)
     for iteration in range(recipe.iterations):
         model, groups = Model(exporter.files(learner.weights())), []
@@ -123,7 +121,7 @@ def controlled(model, sign, generator):
 
 def test_ppo_learns_the_branch_the_parameter_and_the_option_that_are_rewarded(exporter):
     """The context says which branch pays; a higher F and the option "nothing" always do."""
-    recipe = Recipe(iterations=30, agents="agent2", agent2_rate=(3e-3, 1e-3), ppo_epochs=3)
+    recipe = Recipe(iterations=60, agents="agent2", agent2_rate=(1e-3, 5e-4), ppo_epochs=3)
     learner, generator = Learner(VOCABULARY, recipe), np.random.default_rng(0)
     for iteration in range(recipe.iterations):
         model, groups = Model(exporter.files(learner.weights())), []
