@@ -5,6 +5,7 @@ import numpy as np
 from designer import sqp
 from modular_ec import Run
 from modular_ec.compiled import Floats, Integers
+from modular_ec.randomness import normals
 from modular_ec.run import Batch
 
 MOST_VARIABLES = 200
@@ -63,7 +64,12 @@ class Descents:
             if not (is_new and is_late and self._may_hurry):
                 return False
             self._may_hurry = False
-        if not is_new:
+        grid = run.arena.grid
+        if not is_new and grid.any() and self._misses % 3 < 2:
+            # Along a constraint, another integer pays only once the continuous variables have followed it.
+            moves = np.rint(normals(run.arena.stream, 1, len(grid))[0] * 1.5 / np.count_nonzero(grid) ** 0.5)
+            start = (start + grid * moves).clip(0.0, 1.0)
+        elif not is_new:
             # The best point is a known local optimum, so another basin gets its turn.
             branch = max(run.branches, key=lambda each: (len(each.x) > 0, each.ledger.last_turn))
             start = branch.x[branch.cost.argmin()] if len(branch.x) else run.arena.uniform_points(1)[0]

@@ -115,6 +115,7 @@ class Dispatcher:
             batch = search.loose_batch(np.empty((1, 0)))
             self.is_exhausted = True
         elif stale >= _STALE_BATCHES:
+            search.restart_population()
             batch = search.loose_batch(self._unseen_point())
         elif (asked := search.ask(wanted)) is not None:
             batch = asked

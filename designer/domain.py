@@ -64,9 +64,9 @@ class Domain:
         return [dict(zip(self.names, values, strict=True)) for values in zip(*columns, strict=True)]
 
     def table(self, rows: Floats) -> Floats | dict[str, np.ndarray]:
-        """All rows at once: an (n, d) array, or a dict of columns by name."""
+        """All rows at once: this very (n, d) array, or a dict of columns by name."""
         if self.names is None:
-            return rows.copy()
+            return rows
         return {
             name: np.fromiter(_values(each, column), _COLUMN_TYPES[type(each)], len(rows))
             for name, each, column in zip(self.names, self.variables, rows.T, strict=True)

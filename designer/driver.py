@@ -98,7 +98,7 @@ class Driver:
         self._check_clock()
         x = self._dispatcher.history.x[rows]
         points = self._domain.points(x) if self._objective.constraints else x
-        self._record(rows, lambda: self._objective.of_batch(self._domain.table(x), points))
+        self._record(rows, lambda: self._objective.of_batch(self._domain.table(x.copy()), points))
 
     def _run_on(self, executor: Executor, concurrency: int, asynchronous: bool) -> None:
         running: dict[Future[Outcome], int] = {}

@@ -15,7 +15,7 @@ from modular_ec.compiled import Floats
 class Evaluations(NamedTuple):
     """A run's own evaluations, in the order in which they were handed out. It can be passed as `samples`.
 
-    `x` is an (n, d) array, or for named variables a dict of columns. `constraints` is (n, m).
+    `x` is a read-only (n, d) array, or for named variables a dict of columns. `constraints` is (n, m).
     """
 
     x: Any
@@ -47,7 +47,7 @@ def progress_of(dispatcher: Dispatcher, domain: Domain) -> Result:
     if not len(best):
         return Result(x=None, fun=math.nan, maxcv=math.nan, nfev=evaluations)
     x, value, violation = domain.points(history.x[best])[0], history.y[best], history.worst_violations(best)
-    return Result(x=x, fun=value.item(), maxcv=violation.item(), nfev=evaluations)
+    return Result(x=x, fun=value.item(), maxcv=abs(violation.item()), nfev=evaluations)
 
 
 @np.errstate(all="ignore")
@@ -75,6 +75,10 @@ def result_of(dispatcher: Dispatcher, domain: Domain, reason: str, notes: list[s
     ):
         remarks.append("All of it went to the sample, so no optimiser was designed.")
     rows = dispatcher.first + np.flatnonzero(history.told[dispatcher.first : dispatcher.issued])
+    # A long run's points are most of its memory, so they are shared where no pending trial leaves a gap.
+    issued = slice(dispatcher.first, dispatcher.issued)
+    x = history.x[issued] if history.told[issued].all() else history.x[rows]
+    x.flags.writeable = False
     result.update(
         success=result.maxcv == 0,
         nfev=len(rows),
@@ -85,6 +89,6 @@ def result_of(dispatcher: Dispatcher, domain: Domain, reason: str, notes: list[s
         maximize=dispatcher.sign < 0,
         design=search.design,
         explanation=Explanation.of(search.run, result.nfev),
-        history=Evaluations(domain.table(history.x[rows]), history.y[rows], history.constraints[rows]),
+        history=Evaluations(domain.table(x), history.y[rows], history.constraints[rows]),
     )
     return result

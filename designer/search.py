@@ -65,6 +65,12 @@ class Search:
             return batch
         return run.ask() or self._ask_surplus(run, wanted)
 
+    def restart_population(self) -> None:
+        """Call when nothing new is proposed: a collapsed population may have no restart of its own."""
+        if self.run is not None:
+            for branch, share in zip(self.run.branches, self.run.shares, strict=True):
+                branch.converged |= branch.is_population and share > 0 and branch.has_converged()
+
     def loose_batch(self, points: Floats) -> Batch:
         return self._opening.loose_batch(points)
 
@@ -116,7 +122,7 @@ class Search:
         if self.design is None:
             assert model is not None
             self.design = design_from(opening, model, self.workers, self._noisy, self._notes)
-        if model is not None:
+        if model is not None and self.design.controlled:
             context = opening.situation(self.design.features, self.workers, self._noisy).context()
             controller = Controller(model, self.design.workflow, context)
         self.run = Run(

@@ -5,6 +5,7 @@ import queue
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from numbers import Integral
 from typing import Any
 
 from modular_ec.evaluator import checked_count
@@ -14,9 +15,11 @@ Workers = int | Executor
 
 def concurrency_of(workers: Workers, concurrency: int | None) -> int:
     """How many evaluations run at once. −1 stands for all cores."""
+    if not isinstance(workers, Executor | Integral):
+        raise ValueError(f"workers must be a count or a concurrent.futures.Executor, not {workers!r:.100}")
     if concurrency is not None:
         return checked_count(concurrency, "concurrency")
-    if hasattr(workers, "submit"):
+    if isinstance(workers, Executor):
         # The standard executors have no public way to tell their size.
         return getattr(workers, "_max_workers", None) or os.cpu_count() or 1
     return (os.cpu_count() or 1) if workers == -1 else checked_count(workers, "workers")
@@ -25,8 +28,8 @@ def concurrency_of(workers: Workers, concurrency: int | None) -> int:
 @contextmanager
 def executor_of(workers: Workers) -> Iterator[Executor | None]:
     """None for one worker. An executor of the user's is left open."""
-    if hasattr(workers, "submit"):
-        yield workers  # type: ignore[misc]
+    if isinstance(workers, Executor):
+        yield workers
     elif (count := concurrency_of(workers, None)) == 1:
         yield None
     else:

@@ -107,6 +107,16 @@ def test_no_point_is_paid_for_twice(design, concurrency):
     assert designer.minimize(sphere, [(0, 3)] * 2, noisy=True, **options).nfev == 100
 
 
+def test_a_collapsed_population_starts_again_instead_of_repeating_itself():
+    result = designer.minimize(sphere, [(-1, 1)], budget=20_000, seed=0, design="DE")
+    assert result.nfev == 20_000 and result.nit < 2000 and result.explanation.branches[0].restarts > 0
+
+
+def test_very_many_variables_get_cheap_searchers():
+    result = designer.minimize(sphere, [(-1, 1)] * 300, budget=3000, seed=0)
+    assert result.fun < 1e-6 and "fixed workflow" in result.design.notes[-1]
+
+
 def test_x0_is_evaluated_first_and_exactly():
     x0 = {"rate": 0.0123456789, "n": 7, "kind": None}
     space = {"rate": Real(1e-5, 1, log=True), "n": Integer(1, 9), "kind": Categorical(["a", None, (1, 2)])}
