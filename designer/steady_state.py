@@ -21,7 +21,8 @@ MOST_VARIABLES = 100
 _TRUSTED_AGREEMENT = 0.85
 _FEWEST_COMPARED = 15
 _REACH = 3.0
-_DEFAULT_TUNING = (0.0, 0.0, 0.0, 0.0)
+_TUNING: covariance.Tuning = (0.0, 0.7, 0.0, -0.5)
+"""Old points pull the step size down and blur the shape, so steps lean up and the shape learns slowly."""
 
 
 class SteadyState:
@@ -101,6 +102,4 @@ class SteadyState:
         longest = math.sqrt(n) + 2 * n / (n + 2)
         shrink = np.minimum(1.0, longest / np.linalg.norm(white, axis=1, keepdims=True))
         gaussian.search.steps[:], gaussian.white[:] = shrink * steps, shrink * white
-        return covariance.update(
-            gaussian, x, cost, _DEFAULT_TUNING, evaluator.best_cost, evaluator.cost_scale
-        )
+        return covariance.update(gaussian, x, cost, _TUNING, evaluator.best_cost, evaluator.cost_scale)

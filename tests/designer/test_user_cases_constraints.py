@@ -94,6 +94,20 @@ def test_constraints_work_beside_integers_and_names():
     assert result.x == {"n": 3, "a": pytest.approx(26 / 3, abs=1e-4)}
 
 
+def test_an_integer_moves_along_a_constraint():
+    """No change of the integer alone is both feasible and better."""
+    result = designer.minimize(
+        lambda x: (x[0] - 14) ** 2 + x[1],
+        [(0, 20), (0, 20)],
+        integrality=[1, 0],
+        constraints={"type": "eq", "fun": lambda x: x[1] - x[0] / 3},
+        budget=1000,
+        seed=0,
+        design=CMA,
+    )
+    assert result.success and result.x == pytest.approx([14, 14 / 3], abs=1e-5)
+
+
 def test_samples_get_their_constraint_values_computed():
     samples = np.array([[0.3] * 3, [0.1, 0.1, 0.3], [5, 5, 5]]), [0.0, 0.08, -1.0]
     result = designer.minimize(

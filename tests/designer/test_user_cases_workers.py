@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import designer
+from modular_ec import Run
 
 BOX = [(-1, 1)] * 3
 CMA = "IPOP-CMA-ES"
@@ -145,6 +146,25 @@ def test_ctrl_c_keeps_the_run_and_it_can_go_on():
     assert result.nfev == 89 and result.fun == result.history.y.min() and "Interrupted" in result.message
     unbroken = designer.minimize(sphere, BOX, budget=200, seed=0)
     assert np.array_equal(optimizer.minimize(objective).history.x, unbroken.history.x)
+
+
+@pytest.mark.parametrize("method", ["ask", "tell"])
+def test_ctrl_c_in_the_middle_of_the_search_spoils_nothing(method, monkeypatch, tmp_path):
+    unbroken = designer.minimize(sphere, BOX, budget=200, seed=0, design=CMA)
+    original, calls = getattr(Run, method), itertools.count()
+
+    def interrupted(*arguments):
+        returned = original(*arguments)
+        if next(calls) == 5:
+            raise KeyboardInterrupt
+        return returned
+
+    monkeypatch.setattr(Run, method, interrupted)
+    optimizer = designer.Optimizer(BOX, budget=200, seed=0, design=CMA)
+    optimizer.save(tmp_path / "run", keep_updated=True)
+    assert "Interrupted" in optimizer.minimize(sphere).message
+    assert np.array_equal(optimizer.minimize(sphere).history.x, unbroken.history.x)
+    assert designer.Optimizer.load(tmp_path / "run").result().message == unbroken.message
 
 
 def test_an_exception_is_a_failed_evaluation():
