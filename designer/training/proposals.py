@@ -9,22 +9,21 @@ from modular_ec.presets import PRESETS, preset
 
 # One word is drawn from each group; "-" stands for no module.
 _LOCAL_TAIL = (
-    "hand_over hand_over -",
-    "restart_anywhere restart_near_best restart_far_from_optima ipop",
+    "hand_over hand_over hand_over -",
+    "restart_near_best restart_near_best restart_near_best restart_far_from_optima restart_anywhere ipop",
 )
-_STRATEGY_TAIL = ("hand_over -", "ipop ipop ipop bipop restart_near_best")
-_STRATEGY_SIZES = "size_log size_log size_log size_2log size_2log size_4log"
-_DE_SIZES = "size_3d size_7d size_18d size_4log"
+_STRATEGY_TAIL = ("hand_over - -", "ipop ipop ipop ipop bipop restart_near_best")
+_STRATEGY_SIZES = "size_log size_2log size_2log size_4log size_4log size_4log size_8log"
 
 # A portfolio takes branches from distinct rows, by these weights, and keeps this order.
 _BRANCHES = (
-    (1.0, ("quasi_newton", *_LOCAL_TAIL)),
-    (0.7, ("coordinate_search", *_LOCAL_TAIL)),
+    (3.0, ("quasi_newton", *_LOCAL_TAIL)),
+    (2.2, ("coordinate_search", *_LOCAL_TAIL)),
     (0.6, ("trust_region", *_LOCAL_TAIL)),
-    (0.15, ("nelder_mead one_plus_one_cma", *_LOCAL_TAIL)),
-    (0.6, (_STRATEGY_SIZES, "lq_cma", *_STRATEGY_TAIL)),
-    (0.9, (_STRATEGY_SIZES, "STRATEGY", "clip clip clip reflect", "replace_all", *_STRATEGY_TAIL)),
-    (0.45, (_DE_SIZES, "DE_CORE", "hand_over -", "REDUCTION", "restart_anywhere -")),
+    (0.08, ("nelder_mead one_plus_one_cma", *_LOCAL_TAIL)),
+    (3.0, ("size_log size_log size_log size_2log size_2log size_4log", "lq_cma", *_STRATEGY_TAIL)),
+    (2.2, (_STRATEGY_SIZES, "STRATEGY", "clip clip clip reflect", "replace_all", *_STRATEGY_TAIL)),
+    (0.4, ("size_3d size_7d size_18d", "DE_CORE", "hand_over -", "REDUCTION", "restart_anywhere -")),
 )
 _ADAPTIVE_PRESETS = ("L-SHADE", "jSO", "L-SRTDE")
 
@@ -42,13 +41,13 @@ def random_workflow(generator: np.random.Generator) -> Workflow:
 def propose(generator: np.random.Generator) -> Workflow:
     """Mostly portfolios of strong parts; now and then a preset or a random workflow."""
     kind = generator.random()
-    if kind < 0.02:
+    if kind < 0.01:
         return random_workflow(generator)
-    if kind < 0.05:
+    if kind < 0.02:
         return Workflow(preset(generator.choice(list(PRESETS))).names)
-    count = generator.choice([2, 3, 4], p=[0.1, 0.25, 0.65])
+    count = generator.choice([2, 3, 4], p=[0.02, 0.08, 0.9])
     weights = np.array([weight for weight, _ in _BRANCHES])
-    names = ["from_sample" if generator.random() < 0.9 else "uniform", f"portfolio_{count}"]
+    names = ["from_sample" if generator.random() < 0.97 else "uniform", f"portfolio_{count}"]
     for row in sorted(generator.choice(len(weights), count, replace=False, p=weights / weights.sum())):
         for group in _BRANCHES[row][1]:
             names += _expand(generator.choice(group.split()), generator)
@@ -61,7 +60,11 @@ def _expand(word: str, generator: np.random.Generator) -> list[str]:
         case "-":
             return []
         case "STRATEGY":
-            return [generator.choice(["active_cma", "mirrored_cma", _any_of(Role.STRATEGY, generator)])]
+            return [
+                generator.choice(
+                    ["active_cma", "mirrored_cma", "mirrored_cma", _any_of(Role.STRATEGY, generator)]
+                )
+            ]
         case "REDUCTION":
             return [_any_of(Role.REDUCTION, generator), _any_of(Role.FINAL_SIZE, generator)]
         case "DE_CORE":
