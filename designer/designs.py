@@ -21,13 +21,6 @@ from modular_ec.workflow import check_version, first_of
 
 FORMAT_VERSION = 1
 
-# Agent-1 tells no sizes above 100 apart, and the models and matrices that it likes there would take hours.
-_MOST_VARIABLES_FOR_AGENTS = 200
-_LARGE_SCALE_WORKFLOW = (
-    "from_sample portfolio_3 quasi_newton hand_over restart_near_best end "
-    "coordinate_search hand_over restart_near_best end size_log mmes clip replace_all hand_over ipop end"
-)
-
 
 @dataclass(frozen=True, repr=False)
 class Design:
@@ -120,12 +113,9 @@ def design(
 
 def design_from(opening: Opening, model: Model, workers: int, noisy: bool, notes: Sequence[str]) -> Design:
     landscape = opening.describe()
-    notes = (*notes, *landscape.notes)
-    if opening.evaluator.space.dimension > _MOST_VARIABLES_FOR_AGENTS:
-        note = f"With over {_MOST_VARIABLES_FOR_AGENTS} variables, a fixed workflow of cheap searchers runs."
-        return Design(Workflow(_LARGE_SCALE_WORKFLOW), landscape.features, (*notes, note), controlled=False)
-    context = opening.situation(landscape.features, workers, noisy).context()
-    return Design(compose(model, context), landscape.features, notes, model=model.id)
+    situation = opening.situation(landscape.features, workers, noisy)
+    workflow = compose(model, situation.context(), dimension=situation.dimension)
+    return Design(workflow, landscape.features, (*notes, *landscape.notes), model=model.id)
 
 
 def resolve_design(choice: DesignChoice) -> Design | None:

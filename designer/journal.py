@@ -4,7 +4,6 @@ A run depends only on its seed and the order of asks and tells, so replaying the
 If the replay proposes other points (another release, model or processor), the run goes on from its results.
 """
 
-import contextvars
 import json
 import os
 import time
@@ -19,6 +18,7 @@ import numpy as np
 from designer.configuration import Configuration
 from designer.dispatch import Dispatcher
 from designer.files import write_atomically
+from designer.isolation import isolated_caller
 from designer.objective import read_outcome
 from designer.policies.model import ModelChoice
 from modular_ec.compiled import Floats
@@ -47,11 +47,8 @@ class Journal:
 
     def __init__(self, configuration: Configuration, model: ModelChoice) -> None:
         self.configuration = configuration
-        # numpy's error state belongs to a context. The search has its own, and user code keeps the user's.
-        context = contextvars.Context()
-        context.run(np.seterr, all="ignore")
-        self._quietly = context.run
-        self.dispatcher: Dispatcher = self._quietly(configuration.dispatcher, model)
+        self._isolated = isolated_caller(configuration.domain.space.dimension)
+        self.dispatcher: Dispatcher = self._isolated(configuration.dispatcher, model)
         self.path: Path | None = None
         self.is_torn = False
         self._model, self._next_sync = model, 0.0
@@ -64,7 +61,7 @@ class Journal:
 
     def ask(self, count: int | None) -> slice:
         was_torn, self.is_torn = self.is_torn, True
-        rows = self._quietly(self.dispatcher.ask, count)
+        rows = self._isolated(self.dispatcher.ask, count)
         self._note(_ASK, count or _WHOLE_BATCHES, rows)
         self.is_torn = was_torn
         return rows
@@ -72,7 +69,7 @@ class Journal:
     def tell(self, rows: slice, values: Floats, constraints: Floats | None) -> None:
         self.dispatcher.history.prepare_for(values, constraints)
         was_torn, self.is_torn = self.is_torn, True
-        self._quietly(self.dispatcher.tell, rows, values, constraints)
+        self._isolated(self.dispatcher.tell, rows, values, constraints)
         self._note(_TELL, 0 if constraints is None else constraints.shape[1], rows)
         self.is_torn = was_torn
 

@@ -44,6 +44,7 @@ class Branch:
         self.reduction = first_of(modules, Reduction)
         self.final_size = first_of(modules, FinalSize)
         self.restart = first_of(modules, Restart)
+        self.microseconds = sum(operator.microseconds(arena.dimension) for operator in self.operators)
         self.is_local = self.operators[0].role is Role.LOCAL_SEARCH
         self.is_population = self.operators[0].role not in _SELF_ADAPTING
 

@@ -8,14 +8,25 @@ from designer.policies.vocabulary import UNKNOWN
 from modular_ec import Workflow, catalogue
 from modular_ec.grammar import Position
 
+_MOST_MICROSECONDS = 300
+"""Of modelled CPU time per evaluation. No module needs more at the sizes that the agents are trained on."""
+
 
 def compose(
-    model: Model, context: NDArray[np.float32], generator: np.random.Generator | None = None
+    model: Model,
+    context: NDArray[np.float32],
+    generator: np.random.Generator | None = None,
+    dimension: int = 1,
 ) -> Workflow:
-    """The likeliest module at each step; or, with a generator, a draw from the policy."""
+    """The likeliest module at each step; or, with a generator, a draw from the policy.
+
+    Modules that would be too slow at this `dimension` are masked as well, unless all legal ones are.
+    """
     vocabulary, position, tokens = model.vocabulary, Position(), [UNKNOWN]
+    is_quick = vocabulary.microseconds(dimension) <= _MOST_MICROSECONDS
     while not position.is_complete:
-        legal = np.flatnonzero(vocabulary.mask(position.allowed()))
+        mask = vocabulary.mask(position.allowed())
+        legal = np.flatnonzero(mask & is_quick if (mask & is_quick).any() else mask)
         token = legal[0]
         if len(legal) > 1:
             inputs = {"context": context[None, :], "tokens": np.array([tokens])}

@@ -1,20 +1,22 @@
 """The modules and parameters that a model knows, by name, so that it outlives additions to the catalogue."""
 
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Self
 
 import numpy as np
 
 from modular_ec import Choice, Range, catalogue
-from modular_ec.compiled import Flags
+from modular_ec.compiled import Flags, Floats
 from modular_ec.module import REGISTER, Module, Role
+from modular_ec.module_types import Operator
 
 UNKNOWN = 0
 """The token that opens a workflow, pads a batch, and stands for a module that the model never saw."""
 
 RANGE_SLOTS = 12
 OPTION_SLOTS = 6
+_REMEMBERED_DIMENSIONS = 32
 
 
 class Vocabulary:
@@ -28,6 +30,7 @@ class Vocabulary:
         self.names = ["", *entries]
         self._tokens = {name: token for token, name in enumerate(self.names)}
         self.mask = cache(self._mask)
+        self.microseconds = lru_cache(_REMEMBERED_DIMENSIONS)(self._microseconds)
 
     @classmethod
     def of_catalogue(cls) -> Self:
@@ -41,6 +44,12 @@ class Vocabulary:
 
     def _mask(self, allowed: frozenset[Role]) -> Flags:
         return np.array([name in REGISTER and REGISTER[name].role in allowed for name in self.names])
+
+    def _microseconds(self, dimension: int) -> Floats:
+        modules = (REGISTER[name]() if name in REGISTER else None for name in self.names)
+        return np.array(
+            [each.microseconds(dimension) if isinstance(each, Operator) else 0 for each in modules]
+        )
 
 
 def _entry(module: type[Module]) -> dict:

@@ -15,7 +15,6 @@ from designer.situation import Situation
 from designer.training import reward
 from modular_ec import Evaluator, Run, Space, Workflow
 from modular_ec.compiled import Floats
-from modular_ec.module_types import Operator
 
 SampleKind = Literal["own", "uniform", "earlier_run"]
 """What `minimize` takes by itself; a user's space-filling sample; or the points that an earlier run left."""
@@ -103,17 +102,10 @@ def play(
     objective.best_gap = opened.gap
     evaluator = copy.copy(opened.opening.evaluator)
     controller = Controller(model, workflow, context, generator if control == "explore" else None)
-    dimension = evaluator.space.dimension
-    prices = [
-        sum(module.microseconds(dimension) for module in branch if isinstance(module, Operator))
-        for branch in workflow.branches
-    ]
     marks: list[tuple[float, float, float]] = []
 
     def mark(run: Run) -> None:
-        microseconds = sum(
-            price * each.ledger.spent for price, each in zip(prices, run.branches, strict=True)
-        )
+        microseconds = sum(branch.microseconds * branch.ledger.spent for branch in run.branches)
         marks.append((objective.best_gap, run.arena.progress, microseconds))
 
     def decide(run: Run) -> None:
@@ -137,7 +129,7 @@ def play(
     gaps, progress, microseconds = np.array(marks).T
     # A common first population is evaluated before the first decision, which gets the credit for it.
     gaps[0] = opened.gap if len(gaps) > 1 else gaps[0]
-    costs = reward.cpu_costs(np.diff(microseconds), dimension, problem.budget)
+    costs = reward.cpu_costs(np.diff(microseconds), evaluator.space.dimension, problem.budget)
     rewards = reward.progress_rewards(gaps, progress) - costs
     evaluations = evaluator.spent - opened.opening.evaluator.spent
     return Episode(

@@ -6,6 +6,7 @@ The optimum is used here, and in the critic's hints, and never reaches an agent'
 import numpy as np
 
 from modular_ec.compiled import Floats
+from modular_ec.schedule import price_of_microsecond
 
 SOLVED = 1e-9
 WORST_GAP = 1e10
@@ -16,7 +17,6 @@ MOST_MICROSECONDS = 6e5
 """An episode ends, and forfeits the rest of its budget, once its modelled CPU time passes this."""
 
 _CPU_WEIGHT = 0.12
-_CHEAP_BUDGET = 2000
 
 
 def log_gaps(gaps: Floats) -> Floats:
@@ -29,7 +29,5 @@ def progress_rewards(gaps: Floats, progress: Floats) -> Floats:
 
 
 def cpu_costs(microseconds: Floats, dimension: int, budget: int) -> Floats:
-    """The price of modelled CPU time. Who can afford many evaluations has cheap ones, and minds overhead."""
-    allowance = 4.0 * max(dimension / 10, 1.0) ** 1.3
-    weight = _CPU_WEIGHT * min(budget / dimension / _CHEAP_BUDGET, 1.5) ** 1.25
-    return weight * microseconds / (allowance * budget)
+    """Modelled CPU time, in the reward's decades."""
+    return _CPU_WEIGHT * price_of_microsecond(dimension, budget) * microseconds / budget

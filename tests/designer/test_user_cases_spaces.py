@@ -114,7 +114,7 @@ def test_a_collapsed_population_starts_again_instead_of_repeating_itself():
 
 def test_very_many_variables_get_cheap_searchers():
     result = designer.minimize(sphere, [(-1, 1)] * 300, budget=3000, seed=0)
-    assert result.fun < 1e-6 and "fixed workflow" in result.design.notes[-1]
+    assert result.fun < 1e-6 and not {"lq_cma", "trust_region"} & set(result.design.workflow.names)
 
 
 def test_x0_is_evaluated_first_and_exactly():

@@ -7,6 +7,7 @@ import warnings
 
 import numpy as np
 import pytest
+from threadpoolctl import ThreadpoolController
 
 import designer
 
@@ -177,3 +178,13 @@ def test_an_array_in_args_is_one_argument():
         lambda x, c: (x - c) @ (x - c), BOX, args=np.full(3, 0.2), budget=600, seed=0, design=CMA
     )
     assert result.x == pytest.approx(0.2, abs=0.01)
+
+
+def test_the_objective_keeps_the_users_blas_threads():
+    def thread_counts():
+        return {library.num_threads for library in blas.lib_controllers}
+
+    blas, seen = ThreadpoolController().select(user_api="blas"), set()
+    with blas.limit(limits=2):
+        designer.minimize(lambda x: seen.update(thread_counts()) or x @ x, [(-1, 2)] * 20, budget=200, seed=0)
+        assert seen == thread_counts() == {2}

@@ -148,3 +148,12 @@ def test_a_run_explains_which_branch_spent_what():
         for name in explanation.parameters(busiest)
     )
     assert explanation.parameters(busiest) and "found the best point" in str(explanation)
+
+
+def test_slow_modules_are_masked_in_many_variables():
+    model, generator = resolve_model(None), np.random.default_rng(0)
+    small, large = (
+        {name for _ in range(30) for name in compose(model, CONTEXT, generator, dimension).names}
+        for dimension in (100, 2000)
+    )
+    assert "lq_cma" in small and not large & {"lq_cma", "trust_region", "active_cma", "mirrored_cma"}
