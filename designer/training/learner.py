@@ -41,6 +41,8 @@ class Learner:
         """Both agents learn from the same episodes."""
         recipe, optimisers = self.recipe, self._optimisers
         metrics: dict[str, float] = {}
+        # The large steps of imitation would only fill the shortcut with noise.
+        self.agent1.shortcut.requires_grad_(not self.is_warming_up(iteration))
         if self.is_warming_up(iteration):
             optimisers["agent1"].param_groups[0]["lr"] = _IMITATION_RATE
             for part in range(min(_IMITATION_STEPS, len(groups))):

@@ -16,6 +16,8 @@ MASKED = -1e9
 
 # Offsets are drawn with a narrow deviation, so unscaled their gradients would drown those of the choices.
 _OFFSET_SCALE = 0.08
+# Through GPT-2 alone, REINFORCE's few noisy steps teach Agent-1 one workflow for all problems.
+_SHORTCUT_SCALE = 8.0
 
 
 def _gpt2(positions: int) -> GPT2Model:
@@ -43,8 +45,8 @@ def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), nn.Linear(hidden, outputs))
 
 
-def _silent_head(outputs: int) -> nn.Linear:
-    head = nn.Linear(WIDTH, outputs)
+def _silent_head(inputs: int, outputs: int) -> nn.Linear:
+    head = nn.Linear(inputs, outputs)
     nn.init.zeros_(head.weight)
     nn.init.zeros_(head.bias)
     return head
@@ -78,7 +80,8 @@ class Agent1(nn.Module):
         self.modules_in = ModuleEmbedding(vocabulary)
         self.context_in = _perceptron(len(CONTEXT_NAMES), WIDTH, WIDTH)
         self.body = _gpt2(LONGEST_WORKFLOW)
-        self.head = _silent_head(len(vocabulary))
+        self.head = _silent_head(WIDTH, len(vocabulary))
+        self.shortcut = _silent_head(len(CONTEXT_NAMES), len(vocabulary))
 
     def forward(self, context: Tensor, tokens: Tensor) -> Tensor:
         embedded = self.modules_in(tokens) + self.context_in(context)[:, None, :]
@@ -87,7 +90,7 @@ class Agent1(nn.Module):
         hidden = self.body(
             inputs_embeds=embedded, attention_mask=causal[None, None], position_ids=order[None, :]
         )
-        return self.head(hidden.last_hidden_state)
+        return self.head(hidden.last_hidden_state) + self.shortcut(_SHORTCUT_SCALE * context)[:, None, :]
 
 
 class Agent2(nn.Module):
@@ -104,7 +107,7 @@ class Agent2(nn.Module):
         self.context_in = nn.Linear(len(CONTEXT_NAMES), WIDTH)
         self.observation_in = nn.Linear(len(OBSERVATION_NAMES), WIDTH)
         self.body = _gpt2(MOST_BRANCHES)
-        self.head = _silent_head(OUTPUTS)
+        self.head = _silent_head(WIDTH, OUTPUTS)
         scales = torch.ones(OUTPUTS)
         scales[OFFSETS] = _OFFSET_SCALE
         self.register_buffer("scales", scales, persistent=False)

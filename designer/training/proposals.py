@@ -10,7 +10,7 @@ from modular_ec.presets import PRESETS, preset
 # One word is drawn from each group; "-" stands for no module.
 _LOCAL_TAIL = (
     "hand_over hand_over hand_over -",
-    "restart_near_best restart_near_best restart_near_best restart_far_from_optima restart_anywhere ipop",
+    "bipop bipop bipop restart_near_best restart_near_best restart_far_from_optima",
 )
 _STRATEGY_TAIL = ("hand_over - -", "ipop ipop ipop ipop bipop restart_near_best")
 _STRATEGY_SIZES = "size_log size_2log size_2log size_4log size_4log size_4log size_8log"
@@ -19,7 +19,7 @@ _STRATEGY_SIZES = "size_log size_2log size_2log size_4log size_4log size_4log si
 _BRANCHES = (
     (3.0, ("quasi_newton", *_LOCAL_TAIL)),
     (2.2, ("coordinate_search", *_LOCAL_TAIL)),
-    (0.6, ("trust_region", *_LOCAL_TAIL)),
+    (1.0, ("trust_region", *_LOCAL_TAIL)),
     (0.08, ("nelder_mead one_plus_one_cma", *_LOCAL_TAIL)),
     (3.0, ("size_log size_log size_log size_2log size_2log size_4log", "lq_cma", *_STRATEGY_TAIL)),
     (2.2, (_STRATEGY_SIZES, "STRATEGY", "clip clip clip reflect", "replace_all", *_STRATEGY_TAIL)),

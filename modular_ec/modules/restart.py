@@ -87,7 +87,10 @@ class IncreasingPopulation(Restart):
 
 
 class TwoRegimes(Restart):
-    """Once converged, take the regime that has spent less: growing populations, or small narrow ones."""
+    """Once converged, take the regime that has spent less: growing populations, or small narrow ones.
+
+    A local search has no population: its regimes start far from known optima, and near the best point.
+    """
 
     name = "bipop"
     source = "Hansen 2009"
@@ -99,6 +102,8 @@ class TwoRegimes(Restart):
         notes["lead"] = notes.get("lead", 0) + sign * (ledger.spent - ledger.spent_at_start)
         large = notes.get("large_size", branch.initial_size)
         notes["is_large"] = notes["lead"] <= 0
+        if branch.is_local:
+            return (FarFromOptima if notes["is_large"] else NearBest)().relaunch(branch)
         if notes["is_large"]:
             notes["large_size"] = size = _affordable(branch, 2 * int(large))
             return Launch.unevaluated(branch.arena.uniform_points(size))
