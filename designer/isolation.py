@@ -19,7 +19,8 @@ def isolated_caller(dimension: int) -> Callable[..., Any]:
     """
     context = contextvars.Context()  # numpy's error state belongs to a context.
     context.run(np.seterr, all="ignore")
-    return context.run if dimension <= _MOST_UNTHREADED_VARIABLES else partial(context.run, _on_one_thread)
+    run: Callable[..., Any] = context.run
+    return run if dimension <= _MOST_UNTHREADED_VARIABLES else partial(run, _on_one_thread)
 
 
 def _on_one_thread(function: Callable[..., Any], *args: Any) -> Any:
