@@ -25,8 +25,8 @@ from designer.training.proposals import propose, random_workflow
 from modular_ec import Workflow, catalogue, preset
 from modular_ec.compiled import Floats
 
-PROBLEMS, KNOCK_OUT_PROBLEMS = 1500, 500
-HALVING = ((60, 12), (200, 4), (600, 1))  # Problems in a round, and candidates that survive it.
+PROBLEMS, KNOCK_OUT_PROBLEMS = 1500, 300
+HALVING = ((40, 10), (120, 3), (340, 1))  # Problems in a round, and candidates that survive it.
 TYPES = (
     "initialisation",
     "niching",

@@ -134,9 +134,7 @@ def test_only_missing_runs_and_runs_on_changed_problems_are_made(tmp_path):
     np.testing.assert_array_equal(results.curves[0], [file.load()[case.name].curve for case in cases])
 
 
-@pytest.mark.parametrize(
-    "name", sorted(folder.name for folder in STORED.iterdir() if folder.name != "protein")
-)
+@pytest.mark.parametrize("name", [name for name in SUITES if name not in ("protein", "hpob", "hpob-metabox")])
 def test_the_stored_peers_cover_their_suite(name):
     suite, cases = find_suite(name)
     assert len({case.name for case in cases}) == len(cases)

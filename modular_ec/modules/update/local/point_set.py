@@ -165,8 +165,12 @@ def rebase(s: Records, matrices: Floats, points: Floats, rows: Floats, inverse: 
     if s.age > 0:
         for i in range(s.count):
             release(hessian, cloud, model, i)
+        # Dividing the costs' unit out keeps it out of the logarithms' rounding, which would decide ties.
+        unit = 1e-300
+        for entry in hessian.flat:
+            unit = max(unit, abs(entry))
         try:
-            curvatures, axes = np.linalg.eigh(hessian)
+            curvatures, axes = np.linalg.eigh(hessian / unit)
         except Exception:  # numba catches nothing narrower
             return False
         typical = 0.0
@@ -177,7 +181,7 @@ def rebase(s: Records, matrices: Floats, points: Floats, rows: Floats, inverse: 
             excess = math.log(abs(curvatures[k]) + 1e-300) - typical
             lengths[k] = -0.5 * rate * min(max(excess, -_METRIC_CLIP), _METRIC_CLIP)
             mean += lengths[k] / d
-        s.curvature = math.exp(typical) * s.radius**2
+        s.curvature = unit * math.exp(typical) * s.radius**2
         old_metric, old_inverse = metric.copy(), to_model.copy()
         for k in range(d):
             length = s.radius * math.exp(lengths[k] - mean)
@@ -188,7 +192,7 @@ def rebase(s: Records, matrices: Floats, points: Floats, rows: Floats, inverse: 
             for i in range(d):
                 for j in range(d):
                     to_model[k, j] += axis[i] / length * old_inverse[i, j]
-            hessian[k, k] = curvatures[k] * length**2
+            hessian[k, k] = unit * curvatures[k] * length**2
         s.floor, s.length, s.radius = s.floor / s.radius, s.length / s.radius, 1.0
     s.age, squares = 0, 0.0
     for j in range(d):
