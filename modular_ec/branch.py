@@ -118,10 +118,8 @@ class Branch:
         for operator, state, settings in self._stages:
             operator.learn(self, state, x, cost, settings)
         ledger = self.ledger
-        ledger.stale_generations += 1
         if cost[least] < ledger.attempt_cost:
             ledger.note_gain(float(cost[least]))
-            ledger.stale_generations = 0
             if self.selection is None:
                 self.x, self.cost = x[least : least + 1], cost[least : least + 1]
         if self.selection is not None:

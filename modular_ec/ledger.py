@@ -17,7 +17,6 @@ class Ledger:
     spent_at_start: int = 0
     attempt_cost: float = FAILED
     spent_at_attempt_gain: int = 0
-    stale_generations: int = 0
     spent_at_record: int = 0
     last_turn: int = 0
 
@@ -38,7 +37,6 @@ class Ledger:
         self.attempt_cost = cost
         self.best_cost = min(self.best_cost, cost)
         self.spent_at_start = self.spent_at_attempt_gain = self.spent
-        self.stale_generations = 0
         self.open_gain = self.gain = self.previous_gain = 0.0
 
     def note_gain(self, cost: float) -> None:
