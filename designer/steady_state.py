@@ -18,9 +18,6 @@ from modular_ec.run import Batch
 
 MOST_VARIABLES = 100
 
-_TRUSTED_AGREEMENT = 0.85
-_FEWEST_COMPARED = 15
-_REACH = 3.0
 _TUNING: covariance.Tuning = (0.0, 0.7, 0.0, -0.5)
 """Old points pull the step size down and blur the shape, so steps lean up and the shape learns slowly."""
 
@@ -81,7 +78,7 @@ class SteadyState:
         """Its last point, which is handed out first, is the model's optimum."""
         x = covariance.sample(self._gaussian, self._run.arena.stream).clip(0.0, 1.0)
         if self._model.status[0]["seen"] > x.shape[1]:
-            optimum = surrogate.optimum(self._model, _REACH * math.sqrt(x.shape[1]))
+            optimum = surrogate.optimum(self._model, surrogate.REACH * math.sqrt(x.shape[1]))
             if np.isfinite(optimum).all():
                 x[-1] = optimum
         return x
@@ -90,7 +87,8 @@ class SteadyState:
         return bool(
             cost.max() < FAILED
             and self._model.status[0]["terms"] == len(self._model.coefficients)
-            and surrogate.agreement(self._model, max(_FEWEST_COMPARED, len(cost))) >= _TRUSTED_AGREEMENT
+            and surrogate.agreement(self._model, max(surrogate.FEWEST_COMPARED, len(cost)))
+            >= surrogate.TRUSTED_AGREEMENT
         )
 
     def _learn(self, x: Floats, cost: Floats) -> bool:

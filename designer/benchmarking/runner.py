@@ -3,21 +3,20 @@
 import time
 import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from dataclasses import dataclass
-from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from designer.benchmarking.meter import measure
 from designer.benchmarking.solvers import Solver
 from designer.benchmarking.store import Run, RunFile
 from designer.benchmarking.suites import Case
 from designer.problems.problem import Problem
+from designer.processes import worker_pool
 from modular_ec.compiled import Floats
 
 PROBE_TOLERANCE = 1e-7  # relative; wide enough for another machine's rounding
@@ -58,7 +57,7 @@ def run_suite(
     """Each run is appended to its solver's file in `folder` as it ends, so an interrupted call resumes."""
     files = {solver.name: RunFile(folder / f"{solver.name}.tsv", solver.fingerprint) for solver in solvers}
     runs = {name: file.load() for name, file in files.items()}
-    pool = ProcessPoolExecutor(workers, get_context("spawn"), initializer=_prepare_worker)
+    pool = worker_pool(workers)
     try:
         facts = list(pool.map(_examine, cases))
         pending = {
@@ -85,11 +84,6 @@ def run_suite(
     )
 
 
-def _prepare_worker() -> None:
-    threadpool_limits(1)
-    warnings.simplefilter("ignore")  # the peers warn of flat regions and overflow by the thousand
-
-
 def _probe(problem: Problem) -> float:
     return float(problem([np.random.default_rng(0).uniform(*problem.bounds.T)])[0])
 
@@ -103,5 +97,7 @@ def _run(solver: Solver, case: Case, noise: float) -> Run:
     problem = case.build()
     probe = _probe(problem)  # before the clock starts: the first call loads the compiled objective
     started = time.process_time()
-    curve = measure(solver.solve, problem, crc32(case.name.encode()), noise)
+    # The peers warn of flat regions and overflow by the thousand.
+    with warnings.catch_warnings(action="ignore"):
+        curve = measure(solver.solve, problem, crc32(case.name.encode()), noise)
     return Run(case.name, problem.budget, probe, time.process_time() - started, curve)

@@ -1,12 +1,13 @@
 """Stand-in UAV scenarios. They follow MetaBox's generator, and are not the 56 published terrains."""
 
-import tempfile
+import io
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy.interpolate import LinearNDInterpolator
 
+from designer.files import write_atomically
 from modular_ec.compiled import Floats
 
 SCENARIO_COUNT = 56
@@ -52,9 +53,9 @@ def heights(index: int, cache_dir: Path) -> Floats:
     if not path.exists():
         tenths = np.rint(10 * _height_map(_draw(index)[0])).astype(np.int32)
         cache_dir.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=cache_dir, delete=False) as unfinished:
-            np.save(unfinished, tenths)
-        Path(unfinished.name).replace(path)
+        content = io.BytesIO()
+        np.save(content, tenths)
+        write_atomically(path, content.getvalue())
     return np.load(path) / 10
 
 

@@ -8,14 +8,7 @@ the Hessian is `hessian` plus each point's outer product times its weight.
 import numpy as np
 
 from modular_ec.compiled import Floats, summing_kernel
-
-
-@summing_kernel
-def dot(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for j in range(len(first)):
-        total += first[j] * second[j]
-    return total
+from modular_ec.modules.update.vectors import dot
 
 
 @summing_kernel

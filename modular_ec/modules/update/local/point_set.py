@@ -10,9 +10,10 @@ import numpy as np
 
 from modular_ec.compiled import Floats, kernel
 from modular_ec.evaluator import FAILED
-from modular_ec.modules.update.local.interpolation import column, dot, exchange, refit, release, times
+from modular_ec.modules.update.local.interpolation import column, exchange, refit, release, times
 from modular_ec.modules.update.local.machine import Records, boxed, record_type
 from modular_ec.modules.update.local.trust_steps import HESSIAN, METRIC, TO_MODEL
+from modular_ec.modules.update.vectors import dot
 
 STATUS = record_type(
     "step radius floor length error curvature", "count best age replaced stale rebuilds has_crashed"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from modular_ec.compiled import Floats, kernel
-from modular_ec.modules.update.local.interpolation import dot, times
+from modular_ec.modules.update.local.interpolation import times
 from modular_ec.modules.update.local.machine import (
     Machine,
     Origin,
@@ -30,6 +30,7 @@ from modular_ec.modules.update.local.point_set import (
     take_stencil,
 )
 from modular_ec.modules.update.local.trust_steps import METRIC, TO_MODEL, geometry_step, model_step
+from modular_ec.modules.update.vectors import dot
 from modular_ec.parameters import Range, Settings
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ import math
 import numpy as np
 
 from modular_ec.compiled import Floats, kernel
-from modular_ec.modules.update.local.interpolation import add_weighted, curve, dot, times
+from modular_ec.modules.update.local.interpolation import add_weighted, curve, times
 from modular_ec.modules.update.local.machine import boxed
+from modular_ec.modules.update.vectors import dot
 
 METRIC, TO_MODEL, HESSIAN = range(3)
 _AT_BOUND = 1e-14

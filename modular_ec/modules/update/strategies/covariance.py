@@ -23,7 +23,8 @@ from modular_ec.modules.update.strategies.search import (
     ranking,
     recombine,
 )
-from modular_ec.modules.update.strategies.triangular import factorise, inner, solve, solve_transposed
+from modular_ec.modules.update.strategies.triangular import factorise, solve, solve_transposed
+from modular_ec.modules.update.vectors import dot
 from modular_ec.randomness import Stream, normals
 
 if TYPE_CHECKING:
@@ -127,7 +128,7 @@ def sample(gaussian: Gaussian, stream: Stream) -> Floats:
     count = (size + 1) // 2 if gaussian.is_mirrored else size
     draws, squares = normals(stream, count, n), np.empty(count)
     for i in range(count):
-        square = inner(draws[i], draws[i])
+        square = dot(draws[i], draws[i])
         for k in range(i - i % n, i):
             overlap = 0.0
             for j in range(n):
@@ -136,7 +137,7 @@ def sample(gaussian: Gaussian, stream: Stream) -> Floats:
             for j in range(n):
                 draws[i, j] -= overlap * white[k, j]
         squares[i] = square
-        stretch = math.sqrt(square / inner(draws[i], draws[i]))
+        stretch = math.sqrt(square / dot(draws[i], draws[i]))
         for j in range(n):
             white[i, j] = stretch * draws[i, j]
     for i in range(count, size):
@@ -194,7 +195,7 @@ def _adapt_deviations(gaussian: Gaussian, order: Integers, speed: float) -> None
         for j in range(n):
             dual[j] = gaussian.white[row, j]
         if weight < 0.0:
-            weight, stretch = weight * rates.negative, n / inner(dual, dual)
+            weight, stretch = weight * rates.negative, n / dot(dual, dual)
         solve_transposed(gaussian.factor, dual)
         for j in range(n):
             gradient[j] += weight * (stretch * search.steps[row, j] * dual[j] - 1.0)
@@ -220,7 +221,7 @@ def _adapt_correlation(gaussian: Gaussian, order: Integers, speed: float) -> Non
     for rank in range(size):
         row, weight = order[rank], cmu * search.weights[rank]
         if weight < 0.0:
-            weight *= negative * n / inner(gaussian.white[row], gaussian.white[row])
+            weight *= negative * n / dot(gaussian.white[row], gaussian.white[row])
         for j in range(n):
             weighted[row, j] = weight * search.steps[row, j]
     scatter = np.dot(weighted.T, search.steps)
@@ -252,7 +253,7 @@ def _refactorise(gaussian: Gaussian) -> bool:
         return False
     solve(gaussian.factor, shortest)
     solve_transposed(gaussian.factor, shortest)
-    largest, inverse_least = math.sqrt(inner(image, image)), math.sqrt(inner(shortest, shortest))
+    largest, inverse_least = math.sqrt(dot(image, image)), math.sqrt(dot(shortest, shortest))
     for j in range(n):
         longest[j], shortest[j] = image[j] / largest, shortest[j] / inverse_least
     gaussian.condition[0] = largest * inverse_least

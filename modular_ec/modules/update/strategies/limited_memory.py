@@ -23,7 +23,7 @@ from modular_ec.modules.update.strategies.search import (
     recombine,
     typical_deviation,
 )
-from modular_ec.modules.update.strategies.triangular import inner
+from modular_ec.modules.update.vectors import dot
 from modular_ec.parameters import Settings
 from modular_ec.randomness import Stream, normal, normals, uniform
 
@@ -193,7 +193,7 @@ def _sample_directions(state: Directions, stream: Stream) -> Floats:
     for k in range(min(state.search.progress.records[0].generations, len(paths))):
         cd = 1.0 / (1.5**k * max(n, 10))
         for i in range(size):
-            along = cd * inner(paths[k], steps[i])
+            along = cd * dot(paths[k], steps[i])
             for j in range(n):
                 steps[i, j] = (1.0 - cd) * steps[i, j] + along * paths[k, j]
     return points(state.search)
@@ -214,6 +214,6 @@ def _update_directions(
         accumulate(state.paths[k], white_step, cc, search.mass)
     cs = min(2.0 * size / n, 0.5)
     accumulate(search.step_path, white_step, cs, search.mass)
-    excess = inner(search.step_path, search.step_path) / n - 1.0 + 0.5 * bias / math.sqrt(n + 10.0)
+    excess = dot(search.step_path, search.step_path) / n - 1.0 + 0.5 * bias / math.sqrt(n + 10.0)
     change = min(2.0**rate * cs / 2.0 * excess, 1.0)
     return close_generation(search, change, least, median, best, scale)

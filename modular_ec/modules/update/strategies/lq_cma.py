@@ -22,17 +22,15 @@ from modular_ec.modules.update.strategies.covariance import (
 )
 from modular_ec.modules.update.strategies.search import cell_middle, typical_deviation
 from modular_ec.modules.update.strategies.surrogate import Surrogate
-from modular_ec.modules.update.strategies.triangular import inner, solve
+from modular_ec.modules.update.strategies.triangular import solve
+from modular_ec.modules.update.vectors import dot
 from modular_ec.parameters import Settings
 from modular_ec.randomness import Stream
 
 if TYPE_CHECKING:
     from modular_ec.branch import Branch
 
-_TRUSTED_AGREEMENT = 0.85
-_FEWEST_COMPARED, _MOST_COMPARED = 15, 100
-_REACH = 3.0
-"""How far the model's optimum may lie, in lengths of a typical step."""
+_MOST_COMPARED = 100
 _FAILURES_PER_REST, _LONGEST_REST = 4, 4
 
 _TALLY = np.dtype([("evaluated", "i8"), ("failures", "i8"), ("rest", "i8")])
@@ -116,7 +114,7 @@ def _open_generation(state: Assisted, stream: Stream) -> None:
     if not state.tally[0].rest:
         surrogate.refresh(state.model, gaussian)
         if state.model.status[0].seen > len(grid):
-            _inject(gaussian, x, surrogate.optimum(state.model, _REACH * math.sqrt(len(grid))))
+            _inject(gaussian, x, surrogate.optimum(state.model, surrogate.REACH * math.sqrt(len(grid))))
     for i in range(len(x)):
         for j in range(len(grid)):
             gene = min(max(x[i, j], 0.0), 1.0)
@@ -132,7 +130,7 @@ def _inject(gaussian: Gaussian, x: Floats, point: Floats) -> None:
         step[j] = (point[j] - search.mean[j]) / search.deviation[j]
     white = step.copy()
     solve(gaussian.factor, white)
-    length = math.sqrt(inner(white, white))
+    length = math.sqrt(dot(white, white))
     if 1e-100 < length < math.inf:
         shrink = min(1.0, (math.sqrt(n) + 2.0 * n / (n + 2.0)) / length)
         for j in range(n):
@@ -157,12 +155,12 @@ def _learn(
         tally.rest -= 1
     else:
         surrogate.refresh(model, state.gaussian)
-        compared = max(_FEWEST_COMPARED, min(int(1.2 * done), int(0.75 * size), _MOST_COMPARED))
+        compared = max(surrogate.FEWEST_COMPARED, min(int(1.2 * done), int(0.75 * size), _MOST_COMPARED))
         least, most = FAILED, -FAILED
         for i in range(done):
             least, most = min(least, state.cost[queue[i]]), max(most, state.cost[queue[i]])
         # The model knows nothing of failing regions, so it may not rank a generation that touches one.
-        if most < FAILED and surrogate.agreement(model, compared) >= _TRUSTED_AGREEMENT:
+        if most < FAILED and surrogate.agreement(model, compared) >= surrogate.TRUSTED_AGREEMENT:
             tally.failures = 0
             if done < size:
                 _impute(state, least)

@@ -19,7 +19,7 @@ from modular_ec.modules.update.strategies.search import (
     accumulate,
 )
 from modular_ec.modules.update.strategies.stopping import Progress, is_over, new_progress
-from modular_ec.modules.update.strategies.triangular import inner
+from modular_ec.modules.update.vectors import dot
 from modular_ec.parameters import Settings
 from modular_ec.randomness import Stream, normal, normals, uniform
 
@@ -113,10 +113,10 @@ def _propose(state: Elitist, stream: Stream) -> Floats:
     for j in range(n):
         bound = min(max(state.parent[j], 0.0), 1.0)
         if state.parent[j] != bound:
-            deviation = status.sigma * math.sqrt(inner(state.factor[j], state.factor[j]))
+            deviation = status.sigma * math.sqrt(dot(state.factor[j], state.factor[j]))
             reach = LARGEST_OVERHANG * deviation * max(1.0 - deviation / COARSE_DEVIATION, 0.0)
             state.parent[j] = min(max(state.parent[j], bound - reach), bound + reach)
-        state.white[j], state.step[j] = white[j], inner(state.factor[j], white)
+        state.white[j], state.step[j] = white[j], dot(state.factor[j], white)
         state.trial[j] = state.parent[j] + status.sigma * state.step[j]
         if grid[j] > 0.0 and uniform(stream) * integers < _INTEGER_MOVES:
             state.trial[j] += math.copysign(grid[j], normal(stream))
@@ -153,10 +153,10 @@ def _adapt(state: Elitist, is_success: bool, is_bad: bool, tuning: Tuning) -> No
         is_steady = status.success < _EASY_SUCCESS
         accumulate(state.path, state.step, cc, 1.0 * is_steady)
         for j in range(n):
-            state.white[j] = inner(state.inverse[j], state.path)
+            state.white[j] = dot(state.inverse[j], state.path)
         _add_rank_one(state, state.path, 1.0 - ccov + (0.0 if is_steady else ccov * cc * (2.0 - cc)), ccov)
     elif is_bad:
-        excess = max(2.0 * inner(state.white, state.white) - 1.0, 1.0)
+        excess = max(2.0 * dot(state.white, state.white) - 1.0, 1.0)
         ccov = min(speed * 0.4 / (n**1.6 + 1.0), 1.0 / excess)
         _add_rank_one(state, state.step, 1.0 + ccov, -ccov)
     target = _TARGET_SUCCESS * 2.0 ** (-0.5 * step_bias)
@@ -168,7 +168,7 @@ def _adapt(state: Elitist, is_success: bool, is_bad: bool, tuning: Tuning) -> No
 def _add_rank_one(state: Elitist, vector: Floats, alpha: float, beta: float) -> None:
     """C ← α·C + β·v·vᵀ, where `state.white` is factor⁻¹ v (Suttorp, Hansen and Igel 2009)."""
     factor, inverse, white, n = state.factor, state.inverse, state.white, len(vector)
-    a, root = math.sqrt(alpha), math.sqrt(1.0 + beta / alpha * inner(white, white))
+    a, root = math.sqrt(alpha), math.sqrt(1.0 + beta / alpha * dot(white, white))
     b = beta / alpha / (root + 1.0)
     dual, square = np.zeros(n), 0.0
     for i in range(n):

@@ -14,7 +14,7 @@ import numpy as np
 
 from modular_ec.compiled import Floats, Integers, kernel, summing_kernel
 from modular_ec.modules.update.strategies.stopping import Progress, is_over, new_progress
-from modular_ec.modules.update.strategies.triangular import inner
+from modular_ec.modules.update.vectors import dot
 from modular_ec.parameters import Range
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ def new_search(branch: Branch, scales: Floats | float = 1.0) -> Search:
 
 @kernel
 def typical_deviation(deviation: Floats) -> float:
-    return math.sqrt(inner(deviation, deviation) / len(deviation))
+    return math.sqrt(dot(deviation, deviation) / len(deviation))
 
 
 @summing_kernel
@@ -172,7 +172,7 @@ def adapt_step(
     damping = 1.0 + cs + 2.0 * max(0.0, math.sqrt((search.mass - 1.0) / (n + 1.0)) - 1.0)
     accumulate(search.step_path, white_step, cs, mass)
     filled = 1.0 - (1.0 - cs) ** (2.0 * (search.progress.records[0].generations + 1))
-    square = inner(search.step_path, search.step_path) / filled
+    square = dot(search.step_path, search.step_path) / filled
     expected = math.sqrt(n) * (1.0 - 1.0 / (4.0 * n) + 1.0 / (21.0 * n * n))
     excess = math.sqrt(square) / expected - 1.0 + 0.25 * bias / math.sqrt(n + 10.0)
     return min(2.0**rate * cs / damping * excess, 1.0), square < n * (2.0 + 4.0 / (n + 1.0))

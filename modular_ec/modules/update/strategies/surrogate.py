@@ -14,14 +14,18 @@ from modular_ec.evaluator import FAILED
 from modular_ec.modules.update.strategies.covariance import Gaussian
 from modular_ec.modules.update.strategies.triangular import (
     factorise,
-    inner,
     multiply,
     solve,
     solve_transposed,
 )
+from modular_ec.modules.update.vectors import dot
 
 LARGEST_FULL_MODEL = 30
 """The most variables for which the model has cross terms."""
+TRUSTED_AGREEMENT, FEWEST_COMPARED = 0.85, 15
+"""The model may rank points in place of the objective from this `agreement` on, over so many costs."""
+REACH = 3.0
+"""How far the model's optimum may lie, in lengths of a typical step."""
 _KEPT_SHARE = 0.75
 _SURPLUS = 1.1
 _BEST_WEIGHT = 20.0
@@ -118,7 +122,7 @@ def predict(model: Surrogate, x: Floats) -> Floats:
     if status.terms:
         for i in range(len(x)):
             _expand(model, x[i], features)
-            values[i] = status.unit * inner(features, model.coefficients)
+            values[i] = status.unit * dot(features, model.coefficients)
     return values
 
 
@@ -162,8 +166,8 @@ def optimum(model: Surrogate, radius: float) -> Floats:
         for j in range(i):
             descent[i] -= hessian[i, j] * start[1 + j]
             descent[j] -= hessian[i, j] * start[1 + i]
-    slope = math.sqrt(inner(descent, descent)) + 1e-100
-    stiffness = _BOX_STIFFNESS * (slope + math.sqrt(inner(hessian.ravel(), hessian.ravel())))
+    slope = math.sqrt(dot(descent, descent)) + 1e-100
+    stiffness = _BOX_STIFFNESS * (slope + math.sqrt(dot(hessian.ravel(), hessian.ravel())))
     lower, is_held, damping = np.zeros((n, n)), np.zeros(n), 0.0
     for _ in range(40):
         x = descent.copy()
@@ -171,7 +175,7 @@ def optimum(model: Surrogate, radius: float) -> Floats:
         if is_near:
             solve(lower, x)
             solve_transposed(lower, x)
-            is_near = inner(x, x) <= radius * radius
+            is_near = dot(x, x) <= radius * radius
         if not is_near:
             extra = max(2.0 * damping, 0.03 * slope / radius)
             damping += extra
@@ -274,19 +278,19 @@ def _correct(model: Surrogate, row: int, earlier: int) -> None:
     terms = status.terms
     features = np.empty(terms)
     _expand(model, model.x[row], features)
-    error = (model.cost[row] - status.offset) / status.unit - inner(features, model.coefficients)
+    error = (model.cost[row] - status.offset) / status.unit - dot(features, model.coefficients)
     lower = model.normal_factor[: terms * terms].reshape(terms, terms)
     for k in range(terms):
         features[k] *= model.balance[k]
     solve(lower, features)
     gain = features.copy()
     for i in range(earlier):
-        overlap = inner(features, gains[i])
+        overlap = dot(features, gains[i])
         for k in range(terms):
             gain[k] -= overlap * gains[i, k]
     # A point that the fit would have dropped as too costly gets no weight.
     precision = _BEST_WEIGHT**2 * _relevance(model, row) * (model.cost[row] <= status.worst)
-    variance = 1.0 / precision + abs(inner(features, gain))
+    variance = 1.0 / precision + abs(dot(features, gain))
     for k in range(terms):
         gains[earlier, k] = gain[k] / math.sqrt(variance)
     solve_transposed(lower, gain)

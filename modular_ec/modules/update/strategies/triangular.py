@@ -56,11 +56,3 @@ def multiply(lower: Floats, vector: Floats) -> None:
         for k in range(i + 1):
             total += lower[i, k] * vector[k]
         vector[i] = total
-
-
-@summing_kernel
-def inner(first: Floats, second: Floats) -> float:
-    total = 0.0
-    for k in range(len(first)):
-        total += first[k] * second[k]
-    return total
