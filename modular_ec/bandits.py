@@ -1,6 +1,6 @@
 """Bandits: choose among a few arms from the rewards that they gave. Larger rewards are better.
 
-Python code uses `Bandit`. A kernel takes its `arms` and `rule` arrays, and calls `choose_arm` and `reward_arm`.
+Python code uses `Bandit`. A kernel takes its `arms` and `rule`, and calls `choose_arm` and `reward_arm`.
 """
 
 import math
