@@ -1,9 +1,9 @@
 """A request's body, read within a limit and checked against a model."""
 
 import json
-from typing import NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
-from fastapi import Request
+from fastapi import Depends, Request
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 from starlette.requests import ClientDisconnect
@@ -14,6 +14,24 @@ from service.json_text import without_repeated_keys
 MOST_BYTES = 16 * 2**20
 
 Body = TypeVar("Body", bound=BaseModel)
+
+
+def json_body(model: type[Body]) -> Any:
+    """For a small body: `asked: Annotated[Model, json_body(Model)]`, with `described_body` on the route.
+
+    Unlike FastAPI's own reading, it has a size limit, strict types and no NaN, and needs no content type.
+    """
+
+    async def parsed(request: Request) -> Body:
+        return parse_body(await read_body(request), model)
+
+    return Depends(parsed)
+
+
+def described_body(model: type[BaseModel]) -> dict[str, Any]:
+    """A route's `openapi_extra`."""
+    schema = model.model_json_schema(ref_template="#/components/schemas/{model}")
+    return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
 
 
 async def read_body(request: Request) -> bytes:

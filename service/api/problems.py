@@ -10,6 +10,8 @@ from fastapi import FastAPI, Request, Response
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
+from service.store.records import ConflictError, NotFoundError
+
 MEDIA_TYPE = "application/problem+json"
 LONGEST_TEXT = 500
 
@@ -29,8 +31,11 @@ class Problem(BaseModel):
 
 
 class ProblemError(HTTPException):
-    def __init__(self, status: int, detail: str, faults: Sequence[Fault] = ()) -> None:
-        super().__init__(status, detail)
+    def __init__(
+        self, status: int, detail: str, faults: Sequence[Fault] = (), retry_after: int | None = None
+    ) -> None:
+        """`retry_after` is in seconds, for 429 and 503."""
+        super().__init__(status, detail, None if retry_after is None else {"Retry-After": str(retry_after)})
         self.faults = faults
 
 
@@ -71,6 +76,11 @@ def answer_errors_with_problems(app: FastAPI) -> None:
     async def refused(request: Request, error: HTTPException) -> Response:
         faults = error.faults if isinstance(error, ProblemError) else ()
         return problem_response(request, error.status_code, error.detail, faults, error.headers)
+
+    @app.exception_handler(NotFoundError)
+    @app.exception_handler(ConflictError)
+    async def contradicted(request: Request, error: Exception) -> Response:
+        return problem_response(request, 404 if isinstance(error, NotFoundError) else 409, str(error))
 
     @app.exception_handler(Exception)
     async def failed(request: Request, error: Exception) -> Response:

@@ -1,0 +1,23 @@
+"""How a route reaches the database and the settings: annotate a parameter with one of these types.
+
+The providers are coroutines, since FastAPI would hand a plain function to a thread.
+"""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+from sqlalchemy import Engine
+
+from service.settings import Settings
+
+
+async def _engine(request: Request) -> Engine:
+    return request.app.state.engine
+
+
+async def _settings(request: Request) -> Settings:
+    return request.app.state.settings
+
+
+Database = Annotated[Engine, Depends(_engine)]
+ServiceSettings = Annotated[Settings, Depends(_settings)]
