@@ -1,0 +1,1 @@
+"""Several objectives, all minimised: weights, scalarisers, fronts, indicators and MOEA/D."""
