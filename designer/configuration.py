@@ -48,14 +48,15 @@ class Configuration:
         return Dispatcher(search, history, self.budget, maximize=self.maximize, noisy=self.noisy)
 
     def to_dict(self) -> dict[str, Any]:
+        """Strict JSON data."""
         x, y, constraints, notes = self.samples
         return {
             "domain": self.domain.to_dict(),
             "design": None if self.design is None else self.design.to_dict(),
             "samples": {
                 "x": x.tolist(),
-                "y": y.tolist(),
-                "constraints": constraints.tolist(),
+                "y": json_numbers(y),
+                "constraints": json_numbers(constraints),
                 "notes": notes,
             },
             "x0": None if self.x0 is None else self.x0.tolist(),
@@ -74,6 +75,14 @@ class Configuration:
             x0=None if document["x0"] is None else np.array(document["x0"], float),
             **{name: document[name] for name in _PLAIN_FIELDS},
         )
+
+
+def json_numbers(numbers: Floats) -> list[Any]:
+    """JSON has no NaN or infinity, so these become the text that `float` reads back."""
+    finite = np.isfinite(numbers)
+    return (
+        numbers if finite.all() else np.where(finite, numbers.astype(object), numbers.astype(str))
+    ).tolist()
 
 
 _PLAIN_FIELDS = ("budget", "seed", "workers", "maximize", "noisy")

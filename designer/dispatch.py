@@ -1,6 +1,7 @@
 """Hands a search's points out as rows of its history, and gives batches back once their results are in."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -84,11 +85,11 @@ class Dispatcher:
         self._most_outstanding = max(self._most_outstanding, self.outstanding - len(self._strays))
         return rows
 
-    def tell(self, rows: slice, values: Floats, constraints: Floats | None) -> None:
+    def tell(self, rows: slice | Integers, values: Floats, constraints: Floats | None) -> None:
         """The rows must be issued and not yet told."""
         self.history.store(rows, values, constraints)
         self.outstanding -= len(values)
-        if not self.outstanding:
+        if self._open and not self.outstanding:
             self._settle()
 
     def best_rows(self) -> Integers:
@@ -100,11 +101,23 @@ class Dispatcher:
 
     def adopt(self, x: Floats) -> slice:
         """Take over, before the first ask, points that another search handed out."""
+        rows = slice(self.issued, self.issued + len(x))
+        if rows.stop - self.first > self.budget:
+            raise ValueError("it has more trials than its budget allows")
         self._strays += self.history.add(x, merge=False).tolist()
-        self.search.evaluator.handed_out = self.search.evaluator.spent = self.outstanding = len(x)
-        self.issued = self.history.count
+        self.search.evaluator.handed_out = self.search.evaluator.spent = rows.stop - self.first
+        self.issued, self.outstanding = rows.stop, self.outstanding + len(x)
         self.extend(0)
-        return slice(self.first, self.issued)
+        return rows
+
+    def take_over(self, former: Self, issued: int) -> None:
+        """Adopt the budget of a dispatcher of the same run, and its rows before `issued` with any results."""
+        self.extend(former.budget - self.budget)
+        self.adopt(former.history.x[self.first : issued])
+        told = self.first + np.flatnonzero(former.history.told[self.first : issued])
+        values, constraints = former.history.y[told], former.history.constraints[told]
+        self.history.prepare_for(values, constraints)
+        self.tell(told, values, constraints)
 
     def _propose(self, wanted: int, stale: int) -> bool:
         """Adds a batch's new points to the history. False if there is nothing more to propose."""

@@ -101,6 +101,9 @@ class Domain:
             raise ValueError(f"{label} is outside the search space: {self.describe_fault(row[0], column)}")
         return row[0]
 
+    def stored_rows(self, rows: list[list[float]]) -> Floats:
+        return np.array(rows, float).reshape(len(rows), self.width)
+
     def describe_fault(self, row: Floats, column: int) -> str:
         name = f"variable {column}" if self.names is None else repr(self.names[column])
         if self.variables and isinstance(variable := self.variables[column], Categorical):

@@ -1,25 +1,24 @@
-"""A run as a file: its configuration, then every ask and tell, one JSON object a line.
+"""A run as a list of events, one for each ask and tell. In a file they follow its configuration, one a line.
 
 A run depends only on its seed and the order of asks and tells, so replaying these restores it exactly.
 If the replay proposes other points (another release, model or processor), the run goes on from its results.
+Even then no event changes: the list only ever grows.
 """
 
 import json
 import os
 import time
 from array import array
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from designer.configuration import Configuration
+from designer.configuration import Configuration, json_numbers
 from designer.dispatch import Dispatcher
 from designer.files import write_atomically
 from designer.isolation import isolated_caller
-from designer.objective import read_outcome
 from designer.policies.model import ModelChoice
 from modular_ec.compiled import Floats
 from modular_ec.evaluator import checked_count
@@ -29,14 +28,15 @@ FORMAT = "evodesigner-run"
 FORMAT_VERSION = 1
 WARM_RESTART = "The saved run could not be replayed exactly, so the search started afresh from its results."
 
-_ASK, _TELL, _EXTEND, _ADOPT = range(4)
+_ASK, _TELL, _EXTEND, _RESTART = range(4)
+_NUMBERS_PER_CALL = 4
 _WHOLE_BATCHES = 0
+_NO_ROWS = slice(0, 0)
 _SECONDS_BETWEEN_SYNCS = 1.0
 """Every line survives a kill. Only a power cut needs the disk's own flush, which takes milliseconds."""
 
 Event = dict[str, Any]
-Events = Callable[[], Iterator[Event]]
-"""Reads them anew at each call, since a long run's would not fit in memory as Python objects."""
+"""Strict JSON data: a number that is not finite is the text "nan", "inf" or "-inf"."""
 
 
 class Journal:
@@ -50,14 +50,14 @@ class Journal:
         self._isolated = isolated_caller(configuration.domain.space.dimension)
         self.dispatcher: Dispatcher = self._isolated(configuration.dispatcher, model)
         self.path: Path | None = None
-        self.is_torn = False
+        self.is_torn = self.is_warm_restart = False
         self._model, self._next_sync = model, 0.0
-        # Four numbers for each call: its kind, its count, and the first and the after-last of its rows.
+        # For each call: its kind, its count, and the first and the after-last of its rows.
         self._calls = array("q")
 
     @property
-    def is_warm_restart(self) -> bool:
-        return len(self._calls) > 0 and self._calls[0] == _ADOPT
+    def event_count(self) -> int:
+        return len(self._calls) // _NUMBERS_PER_CALL
 
     def ask(self, count: int | None) -> slice:
         was_torn, self.is_torn = self.is_torn, True
@@ -75,15 +75,36 @@ class Journal:
 
     def extend(self, evaluations: int) -> None:
         self.dispatcher.extend(evaluations)
-        self._note(_EXTEND, evaluations, slice(0, 0))
+        self._note(_EXTEND, evaluations, _NO_ROWS)
+
+    def events(self, start: int = 0) -> Iterator[Event]:
+        places = range(start * _NUMBERS_PER_CALL, len(self._calls), _NUMBERS_PER_CALL)
+        return (self._event(*self._calls[place : place + _NUMBERS_PER_CALL]) for place in places)
+
+    def replay(self, events: Iterable[Event]) -> None:
+        """Make these calls again. From an ask that now gives other points, the recorded ones are adopted."""
+        is_adopting = False
+        for event in events:
+            if "ask" in event:
+                is_adopting = self._replay_ask(event, is_adopting)
+            elif "extend" in event:
+                self.extend(checked_count(event["extend"], "extend"))
+            elif "restart" in event:
+                self._restart()
+                is_adopting = False
+            else:
+                self._replay_tell(event)
+        if is_adopting:
+            self._restart()
 
     def save(self, path: Path) -> None:
         header = {"format": FORMAT, "version": FORMAT_VERSION, **self.configuration.to_dict()}
-        write_atomically(path, b"".join([_line(header), *map(_line, self._events())]))
+        write_atomically(path, b"".join([_line(header), *map(_line, self.events())]))
 
     def rebuilt(self) -> Self:
         """The run as it was after the calls that were completed."""
-        journal = self._from_events(self.configuration, self._model, self._events)
+        journal = type(self)(self.configuration, self._model)
+        journal.replay(self.events())
         if self.path is not None:
             journal.save(self.path)
         journal.path = self.path
@@ -92,27 +113,17 @@ class Journal:
     @classmethod
     def load(cls, path: Path, model: ModelChoice) -> Self:
         try:
-            header = next(_read(path), {})
+            lines = _read(path)
+            header = next(lines, {})
             if header.get("format") != FORMAT:
                 raise ValueError(f'its first line does not have "format": "{FORMAT}"')
             check_version(header, "saved run", FORMAT_VERSION)
-            return cls._from_events(
-                Configuration.from_dict(header), model, lambda: islice(_read(path), 1, None)
-            )
+            journal = cls(Configuration.from_dict(header), model)
+            journal.replay(lines)
+            return journal
         except (ValueError, KeyError, TypeError, AttributeError, IndexError, SyntaxError) as error:
             cause = error if isinstance(error, ValueError) else repr(error)
             raise ValueError(f"cannot load {path} as a saved run: {cause}") from None
-
-    @classmethod
-    def _from_events(cls, configuration: Configuration, model: ModelChoice, events: Events) -> Self:
-        journal = cls(configuration, model)
-        if not all(map(journal._replay, events())):
-            journal = cls(configuration, model)
-            journal._restart_from(events)
-        return journal
-
-    def _events(self) -> Iterator[Event]:
-        return (self._event(*self._calls[start : start + 4]) for start in range(0, len(self._calls), 4))
 
     def _note(self, kind: int, count: int, rows: slice) -> None:
         self._calls.extend((kind, count, rows.start, rows.stop))
@@ -126,47 +137,52 @@ class Journal:
 
     def _event(self, kind: int, count: int, start: int, stop: int) -> Event:
         history = self.dispatcher.history
-        if kind == _EXTEND:
-            return {"extend": count}
+        if kind == _ASK:
+            return {"ask": count or None, "x": history.x[start:stop].tolist()}
         if kind == _TELL:
-            constraints = history.constraints[start:stop].tolist() if count else None
             return {
                 "tell": start - self.dispatcher.first,
-                "y": history.y[start:stop].tolist(),
-                "constraints": constraints,
+                "y": json_numbers(history.y[start:stop]),
+                "constraints": json_numbers(history.constraints[start:stop]) if count else None,
             }
-        x = history.x[start:stop].tolist()
-        return {"adopt": True, "x": x} if kind == _ADOPT else {"ask": count or None, "x": x}
+        return {"extend": count} if kind == _EXTEND else {"restart": True}
 
-    def _replay(self, event: Event) -> bool:
-        """False if the search now asks for other points than it did then."""
-        dispatcher = self.dispatcher
-        if "ask" in event:
-            rows = self.ask(None if event["ask"] is None else checked_count(event["ask"], "ask"))
-            return dispatcher.history.x[rows].tolist() == event["x"]
-        if "adopt" in event:
-            x = np.array(event["x"], float).reshape(-1, self.configuration.domain.width)
-            self._note(_ADOPT, 0, dispatcher.adopt(x))
-        elif "extend" in event:
-            self.extend(checked_count(event["extend"], "extend"))
-        else:
-            rows = slice(dispatcher.first + event["tell"], dispatcher.first + event["tell"] + len(event["y"]))
-            if (
-                not dispatcher.first <= rows.start < rows.stop <= dispatcher.issued
-                or dispatcher.history.told[rows].any()
-            ):
-                raise ValueError(f"it has a result for trial {event['tell']}, which was not waiting for one")
-            self.tell(rows, *read_outcome((event["y"], event["constraints"]), len(event["y"])))
-        return True
+    def _replay_ask(self, event: Event, is_adopting: bool) -> bool:
+        """Whether its points had to be adopted."""
+        dispatcher, issued = self.dispatcher, self.dispatcher.issued
+        count = None if event["ask"] is None else checked_count(event["ask"], "ask")
+        if not is_adopting:
+            rows = self._isolated(dispatcher.ask, count)
+            if dispatcher.history.x[rows].tolist() != event["x"]:
+                is_adopting = True
+                self._start_afresh(issued)
+        if is_adopting:
+            rows = self.dispatcher.adopt(self.configuration.domain.stored_rows(event["x"]))
+        self._note(_ASK, count or _WHOLE_BATCHES, rows)
+        return is_adopting
 
-    def _restart_from(self, events: Events) -> None:
+    def _replay_tell(self, event: Event) -> None:
+        dispatcher, values = self.dispatcher, np.array(event["y"], float)
+        rows = slice(dispatcher.first + event["tell"], dispatcher.first + event["tell"] + len(values))
+        if (
+            not dispatcher.first <= rows.start < rows.stop <= dispatcher.issued
+            or dispatcher.history.told[rows].any()
+        ):
+            raise ValueError(f"it has a result for trial {event['tell']}, which was not waiting for one")
+        if values.shape != dispatcher.history.y[rows].shape:
+            raise ValueError(f"the result of trial {event['tell']} has another number of objectives")
+        table = event["constraints"]
+        self.tell(rows, values, None if table is None else np.array(table, float).reshape(len(values), -1))
+
+    def _restart(self) -> None:
+        self._start_afresh(self.dispatcher.issued)
+        self.is_warm_restart = True
+        self._note(_RESTART, 0, _NO_ROWS)
+
+    def _start_afresh(self, issued: int) -> None:
         """Trials keep their ids, and those without a result still wait for it."""
-        self._replay({"adopt": True, "x": [point for event in events() for point in event.get("x", [])]})
-        for event in events():
-            if "x" not in event:
-                self._replay(event)
-        if self.dispatcher.issued - self.dispatcher.first > self.dispatcher.budget:
-            raise ValueError("it has more trials than its budget allows")
+        former, self.dispatcher = self.dispatcher, self._isolated(self.configuration.dispatcher, self._model)
+        self.dispatcher.take_over(former, issued)
 
 
 def _line(document: dict[str, Any]) -> bytes:

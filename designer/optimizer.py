@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -14,9 +14,11 @@ from designer import inputs
 from designer.configuration import Configuration
 from designer.constraints import Constraints, arguments_of
 from designer.designs import DesignChoice, resolve_design
+from designer.dispatch import Dispatcher
 from designer.domain import Domain
 from designer.driver import Driver
-from designer.journal import WARM_RESTART, Journal
+from designer.history import History
+from designer.journal import WARM_RESTART, Event, Journal
 from designer.objective import Objective, read_outcome
 from designer.policies.model import ModelChoice
 from designer.results import Result, progress_of, result_of
@@ -70,16 +72,24 @@ class Optimizer:
             maximize=bool(maximize),
             noisy=bool(noisy),
         )
-        self._attach(Journal(configuration, model))
+        self._journal = Journal(configuration, model)
 
-    def _attach(self, journal: Journal) -> None:
-        self._journal, self._dispatcher = journal, journal.dispatcher
-        self._domain, self._history = journal.configuration.domain, journal.dispatcher.history
+    @property
+    def _dispatcher(self) -> Dispatcher:
+        return self._journal.dispatcher
+
+    @property
+    def _history(self) -> History:
+        return self._journal.dispatcher.history
+
+    @property
+    def _domain(self) -> Domain:
+        return self._journal.configuration.domain
 
     def _mend(self) -> None:
         """Ctrl-C may have stopped the search in mid-step. It is rebuilt only if the run goes on."""
         if self._journal.is_torn:
-            self._attach(self._journal.rebuilt())
+            self._journal = self._journal.rebuilt()
 
     @property
     def configuration(self) -> Configuration:
@@ -180,8 +190,38 @@ class Optimizer:
     def load(cls, path: FilePath, *, model: ModelChoice = None) -> Self:
         """Pending trials keep their ids. Pass `model` again if the run had one."""
         optimizer = cls.__new__(cls)
-        optimizer._attach(Journal.load(Path(path), model))
+        optimizer._journal = Journal.load(Path(path), model)
         return optimizer
+
+    @classmethod
+    def from_configuration(cls, configuration: Configuration, *, model: ModelChoice = None) -> Self:
+        """An optimiser before its first call. With `events` and `replay`, it keeps a run in any store."""
+        optimizer = cls.__new__(cls)
+        optimizer._journal = Journal(configuration, model)
+        return optimizer
+
+    @property
+    def event_count(self) -> int:
+        return self._journal.event_count
+
+    def events(self, start: int = 0) -> Iterator[Event]:
+        """Strict JSON data for each ask, new result and extension, from number `start` on.
+
+        Events never change, so a store only appends `events(the number that it has)`.
+        """
+        return self._journal.events(start)
+
+    def replay(self, events: Iterable[Event]) -> None:
+        """Catch up on the events that follow this optimiser's own. If this raises, drop the optimiser.
+
+        If the search would now ask for other points, it starts afresh from the results, which adds an event.
+        """
+        self._mend()
+        self._journal.replay(events)
+
+    @property
+    def is_warm_restart(self) -> bool:
+        return self._journal.is_warm_restart
 
     def _trials(self, rows: np.ndarray) -> list[Trial]:
         ids = (rows - self._dispatcher.first).tolist()
