@@ -1,34 +1,31 @@
 """A trained pair of agents: a folder with `model.json`, `agent1.onnx` and `agent2.onnx`."""
 
 import hashlib
-import json
 import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
+from designer.policies.card import read_card, read_files
 from designer.policies.observation import OBSERVATION_NAMES
 from designer.policies.vocabulary import Vocabulary
 from designer.situation import CONTEXT_NAMES
-from modular_ec.workflow import check_version
 
 # onnxruntime reports usage to its makers unless this is set before it is imported.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
 
-FORMAT_VERSION = 1
-FILES = ("model.json", "agent1.onnx", "agent2.onnx")
+GRAPHS = ("agent1.onnx", "agent2.onnx")
 SHIPPED = Path(__file__).parent / "default"
 
 
 class Model:
-    """`files` maps each of FILES to its content. `id` is a digest of the two graphs."""
+    """`files` has the content of the card and of GRAPHS. `id` is a digest of the two graphs."""
 
     def __init__(self, files: Mapping[str, bytes]) -> None:
-        self.card: dict[str, Any] = json.loads(files["model.json"])
-        check_version(self.card, "model", FORMAT_VERSION)
+        self.card = read_card(files, "designer")
         if (self.card["context"], self.card["observation"]) != (list(CONTEXT_NAMES), list(OBSERVATION_NAMES)):
             raise ValueError("this model was trained on other inputs than this release computes")
         self.vocabulary = Vocabulary(self.card["vocabulary"])
@@ -38,10 +35,7 @@ class Model:
 
     @classmethod
     def load(cls, folder: str | os.PathLike[str]) -> Self:
-        missing = [name for name in FILES if not (Path(folder) / name).is_file()]
-        if missing:
-            raise ValueError(f"{folder} is not a model folder: it has no {', '.join(missing)}")
-        return cls({name: (Path(folder) / name).read_bytes() for name in FILES})
+        return cls(read_files(folder, "designer", GRAPHS))
 
 
 ModelChoice = Model | str | os.PathLike[str] | None

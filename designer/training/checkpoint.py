@@ -3,51 +3,58 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-import safetensors.torch
-from torch import Tensor
+import numpy as np
+import safetensors.numpy
 
 from designer.files import write_atomically
 from modular_ec.workflow import check_version
 
 FORMAT_VERSION = 1
-_PARTS = ("weights", "playing_weights", "moments")
-_FACTS = ("stages", "vocabulary", "metrics")
+
+Arrays = dict[str, np.ndarray]
+
+
+class Snapshot(NamedTuple):
+    """What a target needs to go on: groups of named arrays, which nothing changes later, and JSON facts."""
+
+    arrays: dict[str, Arrays]
+    facts: dict[str, Any]
 
 
 @dataclass
 class Checkpoint:
-    """`playing_weights` are one update behind `weights`: they play the next iteration's episodes.
+    """`stages` holds the recipes so far, the running one last. `metrics` has a row for each iteration."""
 
-    `stages` holds the recipes so far, the running one last. `metrics` has a row for each finished iteration.
-    """
-
+    target: str
     stages: list[dict[str, Any]]
-    vocabulary: dict[str, Any]
     metrics: list[dict[str, float]]
-    weights: dict[str, Tensor]
-    playing_weights: dict[str, Tensor]
-    moments: dict[str, Tensor]
+    snapshot: Snapshot
 
     def save(self, path: Path) -> None:
-        tensors = {
-            f"{part}/{name}": each.clone() for part in _PARTS for name, each in getattr(self, part).items()
+        groups, facts = self.snapshot
+        arrays = {
+            f"{group}/{name}": np.asarray(each, order="C")
+            for group, members in groups.items()
+            for name, each in members.items()
         }
-        facts = {"version": FORMAT_VERSION} | {name: getattr(self, name) for name in _FACTS}
-        write_atomically(path, safetensors.torch.save(tensors, {"evodesigner": json.dumps(facts)}))
+        header = {"version": FORMAT_VERSION, "groups": list(groups), "facts": facts}
+        header |= {"target": self.target, "stages": self.stages, "metrics": self.metrics}
+        write_atomically(path, safetensors.numpy.save(arrays, {"evodesigner": json.dumps(header)}))
 
     @classmethod
     def load(cls, path: Path) -> Self:
         try:
-            with safetensors.safe_open(path, "pt") as file:
-                facts = json.loads(file.metadata()["evodesigner"])
-                tensors = {key: file.get_tensor(key) for key in file.keys()}  # noqa: SIM118
+            with safetensors.safe_open(path, "np") as file:
+                header = json.loads(file.metadata()["evodesigner"])
+                check_version(header, "checkpoint", FORMAT_VERSION)
+                groups: dict[str, Arrays] = {group: {} for group in header["groups"]}
+                for key in file.keys():  # noqa: SIM118
+                    group, _, name = key.partition("/")
+                    groups[group][name] = file.get_tensor(key)
+            return cls(
+                header["target"], header["stages"], header["metrics"], Snapshot(groups, header["facts"])
+            )
         except (safetensors.SafetensorError, KeyError, TypeError) as error:
             raise ValueError(f"{path} is not a training checkpoint: {error}") from None
-        check_version(facts, "checkpoint", FORMAT_VERSION)
-        parts: dict[str, Any] = {
-            part: {key.partition("/")[2]: each for key, each in tensors.items() if key.startswith(f"{part}/")}
-            for part in _PARTS
-        }
-        return cls(**{name: facts[name] for name in _FACTS}, **parts)

@@ -1,7 +1,7 @@
 """One workflow played on one training problem."""
 
 import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -13,6 +13,7 @@ from designer.policies.model import Model
 from designer.problems.wide import TrainingProblem
 from designer.situation import Situation
 from designer.training import reward
+from designer.training.family import FamilyProblem
 from modular_ec import Evaluator, Run, Space, Workflow
 from modular_ec.compiled import Floats
 
@@ -20,6 +21,8 @@ SampleKind = Literal["own", "uniform", "earlier_run"]
 """What `minimize` takes by itself; a user's space-filling sample; or the points that an earlier run left."""
 
 Control = Literal["none", "greedy", "explore"]
+
+Playable = TrainingProblem | FamilyProblem
 
 _LARGEST_USER_SAMPLE = 500
 _EARLIER_RUNS = (
@@ -33,7 +36,7 @@ _EARLIER_RUNS = (
 class Opened:
     """A problem after its sample: the common start of every workflow that is played on it."""
 
-    problem: TrainingProblem
+    problem: Playable
     opening: Opening
     situation: Situation
     gap: float
@@ -50,22 +53,27 @@ class Episode:
     gaps: Floats
     progress: Floats
     rewards: Floats
-    cpu_cost: float
+    cpu_costs: Floats
     evaluations: int
 
     @property
     def score(self) -> float:
         """The return without the CPU cost."""
-        return float(self.rewards.sum()) + self.cpu_cost
+        return float(self.rewards.sum() + self.cpu_costs.sum())
+
+    def relative_to(self, best: float) -> "Episode":
+        """For a problem with no known optimum, whose `gaps` are mere costs: `best` stands in for it."""
+        gaps = reward.stand_in_gaps(self.gaps, best)
+        return replace(self, gaps=gaps, rewards=reward.progress_rewards(gaps, self.progress) - self.cpu_costs)
 
 
-def open_problem(problem: TrainingProblem, seed: tuple[int, ...], kind: SampleKind = "own") -> Opened:
+def open_problem(problem: Playable, seed: tuple[int, ...], kind: SampleKind = "own") -> Opened:
     generator = np.random.default_rng([*seed, 0])
-    space = Space(problem.bounds, problem.integer)
+    space = problem.space
     objective = problem.start(np.random.SeedSequence([*seed, 1]))
     opening = Opening(Evaluator(space, problem.budget), generator)
     if kind != "own":
-        count = min(int(problem.dimension * 2 * 50 ** generator.random()), _LARGEST_USER_SAMPLE)
+        count = min(int(space.dimension * 2 * 50 ** generator.random()), _LARGEST_USER_SAMPLE)
         x = _user_sample(problem, space, count, kind, generator)
         opening.admit(x, *objective(x))
     # `design` has only the user's sample; `minimize` completes it.
@@ -76,7 +84,7 @@ def open_problem(problem: TrainingProblem, seed: tuple[int, ...], kind: SampleKi
 
 
 def _user_sample(
-    problem: TrainingProblem, space: Space, count: int, kind: SampleKind, generator: np.random.Generator
+    problem: Playable, space: Space, count: int, kind: SampleKind, generator: np.random.Generator
 ) -> Floats:
     if kind == "uniform":
         return space.decode(generator.random((count, space.dimension)))
@@ -115,7 +123,7 @@ def play(
 
     def is_over() -> bool:
         is_too_slow = control == "explore" and bool(marks) and marks[-1][2] > reward.MOST_MICROSECONDS
-        return is_too_slow or objective.best_gap <= reward.SOLVED
+        return is_too_slow or (problem.knows_optimum and objective.best_gap <= reward.SOLVED)
 
     seed = np.random.SeedSequence([*opened.seed, 3])
     run = Run(
@@ -132,6 +140,4 @@ def play(
     costs = reward.cpu_costs(np.diff(microseconds), evaluator.space.dimension, problem.budget)
     rewards = reward.progress_rewards(gaps, progress) - costs
     evaluations = evaluator.spent - opened.opening.evaluator.spent
-    return Episode(
-        workflow, context, controller.actions, gaps, progress, rewards, float(costs.sum()), evaluations
-    )
+    return Episode(workflow, context, controller.actions, gaps, progress, rewards, costs, evaluations)

@@ -2,17 +2,17 @@
 
 import contextlib
 import io
-import json
 import logging
 import warnings
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import onnx
 import torch
 from torch import Tensor, nn
 
-from designer.policies.model import FORMAT_VERSION
+from designer.policies.card import CARD, write_card
 from designer.policies.observation import OBSERVATION_NAMES
 from designer.policies.vocabulary import Vocabulary
 from designer.situation import CONTEXT_NAMES
@@ -38,20 +38,19 @@ class Exporter:
             ),
         }
 
-    def files(self, weights: Mapping[str, Tensor], **provenance: Any) -> dict[str, bytes]:
+    def files(self, weights: Mapping[str, np.ndarray], **provenance: Any) -> dict[str, bytes]:
         """`weights` has the keys `agent1.…` and `agent2.…`. `provenance` goes into model.json."""
         card = {
-            "version": FORMAT_VERSION,
             **provenance,
             "context": CONTEXT_NAMES,
             "observation": OBSERVATION_NAMES,
             "vocabulary": self._vocabulary.entries,
         }
-        files = {"model.json": json.dumps(card, indent=1).encode()}
+        files = {CARD: write_card("designer", **card)}
         for agent, graph in self._graphs.items():
             for initializer in graph.graph.initializer:
                 if (weight := weights.get(f"{agent}.{initializer.name}")) is not None:
-                    initializer.raw_data = onnx.numpy_helper.from_array(weight.cpu().numpy()).raw_data
+                    initializer.raw_data = onnx.numpy_helper.from_array(weight).raw_data
             files[f"{agent}.onnx"] = graph.SerializeToString()
         return files
 

@@ -1,13 +1,13 @@
 """The networks and their optimisers: everything that an iteration of training changes."""
 
-from collections.abc import Mapping
-
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from designer.policies.vocabulary import Vocabulary
 from designer.training import ppo
+from designer.training.checkpoint import Arrays
+from designer.training.descent import load_moments, load_weights, moments_of, weights_of
 from designer.training.experience import HINTS, Group
 from designer.training.networks import Agent1, Agent2, Critic
 from designer.training.recipe import Recipe
@@ -65,23 +65,15 @@ class Learner:
             )
         return metrics
 
-    def weights(self) -> dict[str, Tensor]:
-        return {name: tensor.clone() for name, tensor in self.networks.state_dict().items()}
+    def weights(self) -> Arrays:
+        return weights_of(self.networks)
 
-    def moments(self) -> dict[str, Tensor]:
-        """The optimisers' state, under the keys `network.parameter index.moment`."""
-        return {
-            f"{network}.{index}.{moment}": tensor
-            for network, optimiser in self._optimisers.items()
-            for index, state in optimiser.state_dict()["state"].items()
-            for moment, tensor in state.items()
-        }
+    def arrays(self) -> dict[str, Arrays]:
+        moments = {f"{name}_moments": moments_of(each) for name, each in self._optimisers.items()}
+        return {"weights": self.weights(), **moments}
 
-    def restore(self, weights: Mapping[str, Tensor], moments: Mapping[str, Tensor]) -> None:
-        self.networks.load_state_dict(weights)
-        documents = {network: optimiser.state_dict() for network, optimiser in self._optimisers.items()}
-        for key, tensor in moments.items():
-            network, index, moment = key.split(".")
-            documents[network]["state"].setdefault(int(index), {})[moment] = tensor
-        for network, document in documents.items():
-            self._optimisers[network].load_state_dict(document)
+    def restore(self, arrays: dict[str, Arrays]) -> None:
+        """Optimisers whose moments are missing start afresh."""
+        load_weights(self.networks, arrays["weights"])
+        for name, optimiser in self._optimisers.items():
+            load_moments(optimiser, arrays.get(f"{name}_moments", {}))

@@ -10,9 +10,9 @@ from designer.policies.controller import EXPLORATION, OFFSETS, OPTION_PRIOR, OPT
 from designer.training.descent import descend
 from designer.training.experience import Trajectory
 from designer.training.networks import MASKED, Agent2, Critic
+from designer.training.policy_gradient import CLIP, clipped_gain, generalised_advantages
 from modular_ec.compiled import Floats
 
-CLIP = 0.2
 GAE_LAMBDA = 0.85
 MINIBATCH = 512
 
@@ -49,15 +49,15 @@ def improve(
             outputs = agent(steps["context"], steps["tokens"], steps["branches"], steps["observation"])
             log_probability, entropy = policy_terms(outputs, steps)
             log_ratio = log_probability - steps["old_log_probability"]
-            ratio = log_ratio.clamp(max=3.0).exp()
             advantage = (steps["advantages"] / spread).clamp(-_LARGEST_ADVANTAGE, _LARGEST_ADVANTAGE)
-            gain = torch.minimum(ratio * advantage, ratio.clamp(1 - CLIP, 1 + CLIP) * advantage)
+            gain = clipped_gain(log_ratio, advantage)
             drift = (outputs[:, :, OFFSETS].square() * steps["offset_mask"]).sum((1, 2))
             descend(optimisers[0], share * (_OFFSET_PENALTY * drift - gain - entropy_bonus * entropy).mean())
             descend(
                 optimisers[1],
                 share * (_values(critic, steps) - steps["returns"]).square().mean() / _VALUE_SCALE,
             )
+            ratio = log_ratio.detach().exp()
             log["agent2_entropy"].append(entropy.detach())
             log["agent2_kl"].append((ratio - 1 - log_ratio).detach())
             log["agent2_clipped"].append(((ratio - 1).abs() > CLIP).float())
@@ -87,10 +87,8 @@ def policy_terms(outputs: Tensor, steps: Steps) -> tuple[Tensor, Tensor]:
 
 def advantages_of(rewards: Floats, values: Floats, smoothing: float = GAE_LAMBDA) -> Floats:
     """GAE for one whole episode. There is no discount: the reward itself favours early progress."""
-    advantages = rewards + np.append(values[1:], 0.0) - values
-    for step in range(len(advantages) - 2, -1, -1):
-        advantages[step] += smoothing * advantages[step + 1]
-    return advantages
+    errors = rewards + np.append(values[1:], 0.0) - values
+    return generalised_advantages(errors, np.full(len(errors), smoothing))
 
 
 def _values(critic: Critic, steps: Steps) -> Tensor:

@@ -1,75 +1,63 @@
-"""The settings of one stage of training. A model keeps those of every stage that made it."""
+"""The settings of one stage of training the two agents."""
 
-import json
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, Self, get_args
-
-import pydantic
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal, get_args
 
 from designer.problems.wide import Distribution
-from modular_ec.evaluator import checked_count
-from modular_ec.workflow import check_version
-
-FORMAT_VERSION = 1
+from designer.training.settings import Schedule, Settings
 
 Agents = Literal["both", "agent1", "agent2"]
 
 
-@pydantic.with_config(pydantic.ConfigDict(extra="forbid", allow_inf_nan=False))
-@dataclass(frozen=True)
-class Recipe:
-    """A pair of numbers is a value at the first iteration and at the last, with a straight line between."""
+@dataclass(frozen=True, kw_only=True)
+class Recipe(Settings):
+    """`family` is the `module:function` of the user's own problems, which then replace `distribution`."""
 
-    iterations: int = 1000
+    JOB_LIMITS: ClassVar[dict[str, int]] = Settings.JOB_LIMITS | {
+        "problems_per_iteration": 1024,
+        "workflows_per_problem": 32,
+        "validation_problems": 10_000,
+        "ppo_epochs": 16,
+        "distribution.dimension_bands": 200,
+        "distribution.budget_cap": 1_000_000,
+    }
+    LOCAL_FIELDS: ClassVar[tuple[str, ...]] = ("family",)
+
     warm_start_iterations: int = 150
     agents: Agents = "both"
     problems_per_iteration: int = 64
     workflows_per_problem: int = 4
     validation_problems: int = 500
-    validate_every: int = 100
-    seed: int = 0
-    agent1_rate: tuple[float, float] = (8e-4, 1e-4)
-    agent2_rate: tuple[float, float] = (4e-4, 5e-5)
-    agent1_entropy: tuple[float, float] = (0.015, 0.003)
-    agent2_entropy: tuple[float, float] = (0.015, 0.003)
+    agent1_rate: Schedule = (8e-4, 1e-4)
+    agent2_rate: Schedule = (4e-4, 5e-5)
+    agent1_entropy: Schedule = (0.015, 0.003)
+    agent2_entropy: Schedule = (0.015, 0.003)
     ppo_epochs: int = 1
     distribution: Distribution = field(default_factory=Distribution)
+    family: str | None = None
 
     def __post_init__(self) -> None:
-        for name in (
-            "iterations",
-            "problems_per_iteration",
-            "validation_problems",
-            "validate_every",
-            "ppo_epochs",
-        ):
-            checked_count(getattr(self, name), name)
+        super().__post_init__()
+        self.check_counts("problems_per_iteration", "validation_problems", "ppo_epochs")
         if self.workflows_per_problem < 2:
             raise ValueError("workflows_per_problem must be at least 2: each is judged against the others")
-        if self.warm_start_iterations < 0 or self.seed < 0:
-            raise ValueError("warm_start_iterations and seed must not be negative")
+        if self.warm_start_iterations < 0:
+            raise ValueError("warm_start_iterations must not be negative")
         if self.agents not in get_args(Agents):
             raise ValueError(f"agents must be one of {', '.join(get_args(Agents))}, not {self.agents!r}")
-
-    def at(self, schedule: tuple[float, float], iteration: int) -> float:
-        first, last = schedule
-        return first + (last - first) * iteration / max(self.iterations - 1, 1)
+        for name in ("agent1_rate", "agent2_rate", "agent1_entropy", "agent2_entropy"):
+            if not all(0 <= value <= 1 for value in getattr(self, name)):
+                raise ValueError(f"{name} must be between 0 and 1, not {getattr(self, name)}")
 
     @classmethod
-    def from_dict(cls, *layers: object) -> Self:
-        """Later layers of settings replace earlier ones; what none of them gives keeps its default."""
-        settings: dict[str, Any] = {}
-        for layer in layers:
-            if not isinstance(layer, dict):
-                raise ValueError("a recipe must be a JSON object")
-            settings |= layer
-        check_version({"version": settings.pop("version", FORMAT_VERSION)}, "recipe", FORMAT_VERSION)
-        try:
-            return pydantic.TypeAdapter(cls).validate_python(settings)
-        except pydantic.ValidationError as error:
-            problems = [f"{'.'.join(map(str, each['loc']))} {each['msg']}".strip() for each in error.errors()]
-            raise ValueError(f"bad recipe: {'; '.join(problems)}") from None
-
-    def to_dict(self) -> dict[str, Any]:
-        """As it reads back from JSON, so that a stored recipe compares equal."""
-        return json.loads(json.dumps({"version": FORMAT_VERSION} | asdict(self)))
+    def fine_tuning(cls) -> dict[str, Any]:
+        return {
+            "warm_start_iterations": 0,
+            "iterations": 200,
+            "problems_per_iteration": 16,
+            "validation_problems": 64,
+            "validate_every": 25,
+            "ppo_epochs": 2,
+            "agent1_entropy": (0.005, 0.002),
+            "agent2_entropy": (0.005, 0.002),
+        }

@@ -17,10 +17,26 @@ MOST_MICROSECONDS = 6e5
 """An episode ends, and forfeits the rest of its budget, once its modelled CPU time passes this."""
 
 _CPU_WEIGHT = 0.12
+_STAND_IN_RESOLUTION = 1e-3
 
 
 def log_gaps(gaps: Floats) -> Floats:
     return np.log10(np.clip(gaps, SOLVED, WORST_GAP))
+
+
+def stand_in_gaps(costs: Floats, best: float) -> Floats:
+    """Gaps from falling costs, where `best` is only the least that was found.
+
+    They are in proportion to the excess over `best`, down to a thousandth of the first excess. From there on
+    they shrink smoothly, also below `best`, so that reaching it exactly earns no windfall.
+    """
+    is_found = np.isfinite(costs)
+    if not is_found.any():
+        return np.full(len(costs), WORST_GAP)
+    first = costs[is_found][0]
+    best = min(best, first)
+    unit = _STAND_IN_RESOLUTION * (first - best or first - costs[-1] or 1.0)
+    return np.exp(np.arcsinh((costs - best) / unit))
 
 
 def progress_rewards(gaps: Floats, progress: Floats) -> Floats:

@@ -1,92 +1,84 @@
-"""The training loop: workers play the next iteration's episodes while this process learns from the last."""
+"""Training the two agents: workers play the next episodes while this process learns from the last."""
 
-import json
-import math
-import time
-from collections.abc import Generator
 from concurrent.futures import Executor, Future
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import safetensors.torch
+import safetensors.numpy
 import torch
 
-from designer.files import write_atomically
+from designer.policies.card import WEIGHTS, read_files
 from designer.policies.model import Model
 from designer.policies.vocabulary import Vocabulary
 from designer.training import rollouts
-from designer.training.checkpoint import Checkpoint
+from designer.training.checkpoint import Arrays, Snapshot
 from designer.training.experience import Group
 from designer.training.export import Exporter
+from designer.training.family import Family
 from designer.training.learner import Learner
 from designer.training.recipe import Recipe
-
-CHECKPOINT = "checkpoint.safetensors"
-METRICS = "metrics.jsonl"
-MODEL = "model"
-WEIGHTS = "weights.safetensors"
+from designer.training.stage import Row, Stage
 
 _PROBLEMS_PER_TASK = 4
-_CHECKPOINT_SECONDS = 30
 
 
-class Trainer:
-    """Trains into `folder`, going on from its checkpoint if it has one, else from the model `start_from`.
+class Trainer(Stage[Recipe]):
+    """`_playing_weights` are one update behind the learner's: they play the next iteration's episodes."""
 
-    `folder/model` always holds the weights with the best validation score so far.
-    """
+    target = "designer"
 
-    def __init__(self, recipe: Recipe, folder: Path, start_from: Path | None = None) -> None:
-        self.recipe, self.folder = recipe, folder
+    def default_score(self, pool: Executor) -> float:
+        return self._mean_score(pool, None)
+
+    def _start(self, start_from: Path | None) -> None:
+        self._build(Vocabulary.of_catalogue() if start_from is None else Model.load(start_from).vocabulary)
+        if start_from is not None:
+            weights = safetensors.numpy.load(read_files(start_from, self.target, [WEIGHTS])[WEIGHTS])
+            self._learner.restore({"weights": weights})
+        self._playing_weights = self._learner.weights()
+
+    def _restore(self, snapshot: Snapshot) -> None:
+        self._build(Vocabulary(snapshot.facts["vocabulary"]))
+        self._learner.restore(snapshot.arrays)
+        self._playing_weights = snapshot.arrays["playing_weights"]
+
+    def _build(self, vocabulary: Vocabulary) -> None:
+        recipe = self.recipe
+        self._problems: rollouts.Problems = (
+            recipe.distribution if recipe.family is None else Family.checked(recipe.family)
+        )
         torch.set_num_threads(1)  # The workers have all cores; more threads here would only wait on them.
-        if (folder / CHECKPOINT).exists():
-            self.state = Checkpoint.load(folder / CHECKPOINT)
-            _check_same_recipe(self.state.stages[-1], recipe.to_dict(), folder)
-        elif (folder / MODEL).exists():
-            raise ValueError(f"{folder} holds a model but no checkpoint; train into another folder")
-        else:
-            self.state = _first_checkpoint(recipe, start_from)
-        vocabulary = Vocabulary(self.state.vocabulary)
-        self._learner = Learner(vocabulary, recipe)
-        self._learner.restore(self.state.weights, self.state.moments)
-        self._exporter = Exporter(vocabulary)
-        (folder / MODEL).mkdir(parents=True, exist_ok=True)
-        self._save()
+        self._vocabulary = vocabulary
+        self._learner, self._exporter = Learner(vocabulary, recipe), Exporter(vocabulary)
+        self._playing: list[Future[list[Group]]] = []
 
-    @property
-    def iteration(self) -> int:
-        return len(self.state.metrics)
+    def _snapshot(self) -> Snapshot:
+        arrays = self._learner.arrays() | {"playing_weights": self._playing_weights}
+        return Snapshot(arrays, {"vocabulary": self._vocabulary.entries})
 
-    def run(self, pool: Executor) -> Generator[dict[str, float], None, None]:
-        """Yields each iteration's metrics. Closing the iterator saves a checkpoint."""
-        state, recipe = self.state, self.recipe
-        saved_at = began = time.monotonic()
-        playing = self._submit(pool, self.iteration, state.playing_weights)
-        try:
-            while self.iteration < recipe.iterations:
-                groups = [group for future in playing for group in future.result()]
-                playing = self._submit(pool, self.iteration + 1, state.weights)
-                row = self._learner.learn(groups, self.iteration) | _summary(groups)
-                weights, number = self._learner.weights(), self.iteration + 1
-                if number % recipe.validate_every == 0 or number == recipe.iterations:
-                    row["validation_score"] = self._validate(pool, weights, number)
-                row = {"iteration": number, "seconds": time.monotonic() - began, **row}
-                began = time.monotonic()
-                moments = {name: tensor.clone() for name, tensor in self._learner.moments().items()}
-                state.playing_weights, state.weights, state.moments = state.weights, weights, moments
-                state.metrics.append(row)
-                if "validation_score" in row or began - saved_at > _CHECKPOINT_SECONDS:
-                    self._save()
-                    saved_at = began
-                yield row
-        finally:
-            for future in playing:
-                future.cancel()
-            self._save()
+    def _iterate(self, pool: Executor) -> Row:
+        self._playing = self._playing or self._submit(pool, self.iteration, self._playing_weights)
+        groups = [group for future in self._playing for group in future.result()]
+        self._playing_weights = self._learner.weights()
+        self._playing = self._submit(pool, self.iteration + 1, self._playing_weights)
+        return self._learner.learn(groups, self.iteration) | {
+            "mean_return": float(np.mean([each.earned for group in groups for each in group.compositions])),
+            "evaluations": sum(group.evaluations for group in groups),
+        }
 
-    def _submit(
-        self, pool: Executor, iteration: int, weights: dict[str, torch.Tensor]
-    ) -> list[Future[list[Group]]]:
+    def _validate(self, pool: Executor) -> float:
+        return self._mean_score(pool, self._exporter.files(self._learner.weights()))
+
+    def _model_files(self, stages: list[dict[str, Any]]) -> dict[str, bytes]:
+        weights = self._learner.weights()
+        return self._exporter.files(weights, stages=stages) | {WEIGHTS: safetensors.numpy.save(weights)}
+
+    def _pause(self) -> None:
+        while self._playing:
+            self._playing.pop().cancel()
+
+    def _submit(self, pool: Executor, iteration: int, weights: Arrays) -> list[Future[list[Group]]]:
         recipe = self.recipe
         if iteration >= recipe.iterations:
             return []
@@ -99,7 +91,7 @@ class Trainer:
         assignments = [
             rollouts.Assignment(
                 files,
-                recipe.distribution,
+                self._problems,
                 indices,
                 recipe.seed,
                 recipe.workflows_per_problem,
@@ -110,50 +102,11 @@ class Trainer:
         ]
         return [pool.submit(rollouts.collect, assignment) for assignment in assignments]
 
-    def _validate(self, pool: Executor, weights: dict[str, torch.Tensor], iteration: int) -> float:
-        files, distribution = self._exporter.files(weights), self.recipe.distribution
+    def _mean_score(self, pool: Executor, files: dict[str, bytes] | None) -> float:
         tasks = _tasks(range(self.recipe.validation_problems), 4 * _PROBLEMS_PER_TASK)
-        futures = [pool.submit(rollouts.validate, files, distribution, indices) for indices in tasks]
-        score = float(np.mean([score for future in futures for score in future.result()]))
-        if all(score > row.get("validation_score", -math.inf) for row in self.state.metrics):
-            *earlier, running = self.state.stages
-            stages = [*earlier, running | {"kept_iteration": iteration, "validation_score": score}]
-            files = self._exporter.files(weights, stages=stages) | {WEIGHTS: safetensors.torch.save(weights)}
-            for name, content in files.items():
-                write_atomically(self.folder / MODEL / name, content)
-        return score
-
-    def _save(self) -> None:
-        self.state.save(self.folder / CHECKPOINT)
-        lines = "".join(json.dumps(row) + "\n" for row in self.state.metrics)
-        write_atomically(self.folder / METRICS, lines.encode())
-
-
-def _first_checkpoint(recipe: Recipe, start_from: Path | None) -> Checkpoint:
-    if start_from is None:
-        stages, vocabulary = [], Vocabulary.of_catalogue()
-        weights = Learner(vocabulary, recipe).weights()
-    else:
-        model = Model.load(start_from)
-        stages, vocabulary = model.card["stages"], model.vocabulary
-        weights = safetensors.torch.load_file(start_from / WEIGHTS)
-    return Checkpoint([*stages, recipe.to_dict()], dict(vocabulary.entries), [], weights, weights, {})
-
-
-def _check_same_recipe(stored: dict, asked: dict, folder: Path) -> None:
-    if differences := [f"{name} was {stored.get(name)}" for name in asked if stored.get(name) != asked[name]]:
-        raise ValueError(
-            f"{folder} holds a run with other settings ({'; '.join(differences)}). "
-            f"Repeat them to resume it, or start a new stage from {folder / MODEL} in another folder"
-        )
+        futures = [pool.submit(rollouts.validate, files, self._problems, indices) for indices in tasks]
+        return float(np.mean([score for future in futures for score in future.result()]))
 
 
 def _tasks(indices: range, size: int) -> list[range]:
     return [indices[start : start + size] for start in range(0, len(indices), size)]
-
-
-def _summary(groups: list[Group]) -> dict[str, float]:
-    return {
-        "mean_return": float(np.mean([each.earned for group in groups for each in group.compositions])),
-        "evaluations": sum(group.evaluations for group in groups),
-    }

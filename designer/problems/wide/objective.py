@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from designer.problems.landscape import new_scratch, value_at_offset
+from modular_ec import Space
 from modular_ec.compiled import Flags, Floats, kernel
 from modular_ec.randomness import Stream, new_stream, normal
 
@@ -119,6 +120,11 @@ class TrainingProblem:
     noisy: bool
     workers: int
     model: Model
+    knows_optimum = True
+
+    @property
+    def space(self) -> Space:
+        return Space(self.bounds, self.integer)
 
     @property
     def dimension(self) -> int:

@@ -9,7 +9,7 @@ import designer
 from designer.opening import Opening
 from designer.policies.composer import compose
 from designer.policies.controller import Controller
-from designer.policies.model import FILES, SHIPPED, Model, resolve_model
+from designer.policies.model import GRAPHS, SHIPPED, Model, resolve_model
 from designer.situation import CONTEXT_NAMES
 from modular_ec import Evaluator, Range, Run, Space, Workflow, catalogue
 from modular_ec.module import REGISTER
@@ -106,7 +106,7 @@ def test_a_module_that_the_model_never_saw_runs_under_control_with_its_defaults(
 def test_a_model_of_a_later_version_or_a_wrong_folder_is_refused(tmp_path):
     with pytest.raises(ValueError, match="not a model folder"):
         Model.load(tmp_path)
-    files = {name: (SHIPPED / name).read_bytes() for name in FILES}
+    files = {name: (SHIPPED / name).read_bytes() for name in ("model.json", *GRAPHS)}
     with pytest.raises(ValueError, match="version 99"):
         Model(files | {"model.json": json.dumps(json.loads(files["model.json"]) | {"version": 99})})
 

@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
-import safetensors.torch
+import safetensors.numpy
 import torch
 from typer.testing import CliRunner
 
@@ -18,7 +18,7 @@ from designer.policies.model import SHIPPED, Model, resolve_model
 from designer.policies.observation import OBSERVATION_NAMES
 from designer.problems.wide import Distribution
 from designer.situation import CONTEXT_NAMES
-from designer.training import ppo, reward, trainer
+from designer.training import ppo, reward, stage, trainer
 from designer.training.episodes import Episode, open_problem, play
 from designer.training.experience import group_of
 from designer.training.export import Exporter
@@ -51,7 +51,7 @@ def context_of(sign):
 
 def test_onnx_agrees_with_torch_on_the_shipped_weights():
     learner, model = Learner(VOCABULARY, TINY), resolve_model(None)
-    learner.restore(safetensors.torch.load_file(SHIPPED / trainer.WEIGHTS), {})
+    learner.restore({"weights": safetensors.numpy.load_file(SHIPPED / trainer.WEIGHTS)})
     generator = np.random.default_rng(0)
     for length in (1, 5, 12):
         inputs = {
@@ -74,7 +74,9 @@ def test_onnx_agrees_with_torch_on_the_shipped_weights():
 
 
 def scored(workflow, context, earned):
-    return Episode(workflow, context, [], np.ones(2), np.array([0.0, 1.0]), np.array([float(earned)]), 0.0, 0)
+    return Episode(
+        workflow, context, [], np.ones(2), np.array([0.0, 1.0]), np.array([float(earned)]), np.zeros(1), 0
+    )
 
 
 def test_reinforce_learns_which_initialisation_each_context_rewards(exporter):
@@ -145,7 +147,7 @@ def test_ppo_learns_the_branch_the_parameter_and_the_option_that_are_rewarded(ex
                         1 + 0 * marks,
                         marks,
                         np.array(rewards),
-                        0.0,
+                        np.zeros(1),
                         0,
                     )
                 )
@@ -192,8 +194,8 @@ def test_a_resumed_run_equals_an_unbroken_one_and_its_model_designs(tmp_path, ex
         rows.close()
         resumed = trainer.Trainer(TINY, tmp_path / "broken")
         assert [row["iteration"] for row in resumed.run(pool)] == [3, 4]
-    model = Model.load(tmp_path / "broken" / trainer.MODEL)
-    assert model.id == Model.load(tmp_path / "unbroken" / trainer.MODEL).id != resolve_model(None).id
+    model = Model.load(tmp_path / "broken" / stage.MODEL)
+    assert model.id == Model.load(tmp_path / "unbroken" / stage.MODEL).id != resolve_model(None).id
     assert len(model.card["stages"]) == len(resolve_model(None).card["stages"]) + 1
     x = np.random.default_rng(0).random((30, 2))
     assert designer.design(x, x.sum(axis=1), [(0, 1)] * 2, budget=99, model=model).model == model.id
@@ -212,7 +214,7 @@ def test_the_train_command_trains_from_scratch_on_worker_processes(tmp_path):
         "3",
     ]
     summary = json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
-    metrics = [json.loads(line) for line in (tmp_path / "run" / trainer.METRICS).read_text().splitlines()]
+    metrics = [json.loads(line) for line in (tmp_path / "run" / stage.METRICS).read_text().splitlines()]
     assert summary["finished"] and summary["validation_score"] == metrics[2]["validation_score"]
     assert Model.load(summary["model"]).card["stages"][0]["iterations"] == 3
 
