@@ -21,12 +21,12 @@ def transposed(points: Floats) -> Floats:
 
 
 @kernel
-def square_distances(columns: Floats, points: Floats, row: int, squares: Floats) -> None:
-    """Fill `squares` with those from `points[row]` to the first len(squares) columns."""
+def square_distances(columns: Floats, point: Floats, squares: Floats) -> None:
+    """Fill `squares` with those from `point` to each column."""
     for i in range(len(squares)):
         squares[i] = 0.0
     for j in range(len(columns)):
-        centre = points[row, j]
+        centre = point[j]
         for i in range(len(squares)):
             squares[i] += (columns[j, i] - centre) ** 2
 
@@ -43,7 +43,7 @@ def farthest_first(points: Floats, start: Integers, count: int) -> tuple[Integer
     for k in range(count):
         rows[k] = start[k] if k < len(start) else np.argmax(nearest)
         reach = nearest[rows[k]]
-        square_distances(columns, points, rows[k], squares)
+        square_distances(columns, points[rows[k]], squares)
         for i in range(len(points)):
             nearest[i] = min(nearest[i], squares[i])
         nearest[rows[k]] = -1.0
@@ -57,7 +57,7 @@ def _relax(points: Floats, rows: Integers, fixed: int) -> None:
     columns, squares = transposed(points), np.empty(count)
     nearest, cell = np.full(count, np.inf), np.zeros(count, np.int64)
     for k in range(len(rows)):
-        square_distances(columns, points, rows[k], squares)
+        square_distances(columns, points[rows[k]], squares)
         for i in range(count):
             cell[i] = k if squares[i] < nearest[i] else cell[i]
             nearest[i] = min(nearest[i], squares[i])

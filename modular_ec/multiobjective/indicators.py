@@ -49,7 +49,7 @@ def _igd(costs: Floats, front: Floats) -> float:
     """Training takes it at every generation, and moocore's loop is not vectorised."""
     columns, squares, nearest = transposed(front), np.empty(len(front)), np.full(len(front), np.inf)
     for row in range(len(costs)):
-        square_distances(columns, costs, row, squares)
+        square_distances(columns, costs[row], squares)
         for i in range(len(front)):
             nearest[i] = squares[i] if squares[i] < nearest[i] else nearest[i]
     total = 0.0
