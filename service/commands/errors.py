@@ -15,9 +15,13 @@ def explained_errors(extra: str | None = None) -> Iterator[None]:
     except ModuleNotFoundError as error:
         if extra is None:
             raise
-        _fail(f"{error}. Install the {extra} extra: in the project's folder, run  pip install '.[{extra}]'")
+        _fail(f"{error}. {install_advice(extra)}")
     except (ValueError, OSError) as error:
         _fail(str(error))
+
+
+def install_advice(extra: str) -> str:
+    return f"Install the {extra} extra: in the project's folder, run  pip install '.[{extra}]'"
 
 
 def _fail(message: str) -> NoReturn:
