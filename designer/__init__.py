@@ -3,12 +3,12 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from designer.variables import Categorical, Integer, Real
+from designer.variables import Categorical, Integer, Permutation, Real
 
 if TYPE_CHECKING:
     from designer.designs import Design, design
     from designer.integrations.scipy import scipy_method
-    from designer.minimization import minimize
+    from designer.minimization import minimize, pareto
     from designer.optimizer import ConflictingResultError, Optimizer, Trial
     from designer.report import write_report
 
@@ -18,10 +18,12 @@ __all__ = [
     "Design",
     "Integer",
     "Optimizer",
+    "Permutation",
     "Real",
     "Trial",
     "design",
     "minimize",
+    "pareto",
     "scipy_method",
     "write_report",
 ]
@@ -34,6 +36,7 @@ _HOMES = {
     "Trial": "optimizer",
     "design": "designs",
     "minimize": "minimization",
+    "pareto": "minimization",
     "scipy_method": "integrations.scipy",
     "write_report": "report",
 }

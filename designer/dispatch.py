@@ -6,16 +6,14 @@ from typing import Self
 import numpy as np
 
 from designer import noise
-from designer.history import History
+from designer.history import History, Sign
 from designer.search import Search
+from designer.standings import Standings
 from modular_ec.compiled import Floats, Integers
 from modular_ec.run import Batch
 
 _PATIENCE = 6
 """A result is overdue once this many times the most ever outstanding points were handed out after it."""
-
-_STALE_BATCHES = 10
-"""After this many batches in a row without a new point, a random one moves the search on."""
 
 _TRIES_PER_KNOWN_POINT = 20
 _RANDOM_BLOCK = 64
@@ -36,29 +34,32 @@ class Dispatcher:
     Results reach the search at the next ask, so their order between two asks does not matter.
     """
 
-    def __init__(self, search: Search, history: History, budget: int, *, maximize: bool, noisy: bool) -> None:
-        self.search, self.history = search, history
+    def __init__(
+        self, search: Search, history: History, standings: Standings, budget: int, *, sign: Sign, noisy: bool
+    ) -> None:
+        self.search, self.history, self.standings, self.sign = search, history, standings, sign
         self.first = self.issued = history.count
-        self.sign = -1.0 if maximize else 1.0
         self.budget = self.outstanding = self.batches = 0
         self.is_exhausted = False
         self.referee: noise.Referee | None = None
-        self._noisy = noisy
+        self._noisy, self._is_negated = noisy, bool(np.any(sign < 0))
         self._open: list[_OpenBatch] = []
         self._strays: list[int] = []
         self._most_outstanding = 1
         self._constraint_weights: Floats | None = None
-        self._best = self._unranked = np.empty(0, np.int64)
-        self._ranked_until = 0
         self.extend(budget)
-        if history.count and search.evaluator.space.dimension:
+        if history.count and search.account.space.dimension:
             self._admit(np.arange(history.count))
 
     def extend(self, evaluations: int) -> None:
         self.budget += evaluations
+        self._allot()
+
+    def _allot(self) -> None:
+        """The search gets what is left of the budget, less the referee's part."""
         unproposed = self.budget - (self.history.count - self.first)
-        evaluator = self.search.evaluator
-        evaluator.budget = evaluator.handed_out + unproposed - self._noisy * noise.reserve_for(unproposed)
+        account = self.search.account
+        account.budget = account.handed_out + unproposed - self._noisy * noise.reserve_for(unproposed)
         self.referee = None
 
     def ask(self, count: int | None) -> slice:
@@ -68,8 +69,8 @@ class Dispatcher:
             wanted = search.workers
         else:
             wanted = min(count, self.budget - (self.issued - self.first))
-            if search.run is None:
-                search.workers = max(search.workers, self.outstanding + wanted - len(self._strays))
+            if not search.has_begun:
+                search.workers = max(search.workers, max(self.outstanding - len(self._strays), 0) + wanted)
         if self._open or self._strays:
             self._settle()
         stale = 0
@@ -89,15 +90,11 @@ class Dispatcher:
         """The rows must be issued and not yet told."""
         self.history.store(rows, values, constraints)
         self.outstanding -= len(values)
+
+    def catch_up(self) -> None:
+        """If no result is outstanding, give the search now what the next ask would."""
         if self._open and not self.outstanding:
             self._settle()
-
-    def best_rows(self) -> Integers:
-        """The best row so far, or none. Only rows that were untold at the last call are looked at again."""
-        rows = np.concatenate([self._best, self._unranked, np.arange(self._ranked_until, self.issued)])
-        self._unranked, self._ranked_until = rows[~self.history.told[rows]], self.issued
-        self._best = self.history.ranked_rows(self.sign, rows)[:1]
-        return self._best
 
     def adopt(self, x: Floats) -> slice:
         """Take over, before the first ask, points that another search handed out."""
@@ -105,9 +102,9 @@ class Dispatcher:
         if rows.stop - self.first > self.budget:
             raise ValueError("it has more trials than its budget allows")
         self._strays += self.history.add(x, merge=False).tolist()
-        self.search.evaluator.handed_out = self.search.evaluator.spent = rows.stop - self.first
+        self.search.account.handed_out = self.search.account.spent = rows.stop - self.first
         self.issued, self.outstanding = rows.stop, self.outstanding + len(x)
-        self.extend(0)
+        self._allot()
         return rows
 
     def take_over(self, former: Self, issued: int) -> None:
@@ -124,11 +121,11 @@ class Dispatcher:
         search, history = self.search, self.history
         if self.is_exhausted:
             return False
-        if not search.evaluator.space.dimension:
+        if not search.account.space.dimension:
             batch = search.loose_batch(np.empty((1, 0)))
             self.is_exhausted = True
-        elif stale >= _STALE_BATCHES:
-            search.restart_population()
+        elif stale >= search.patience:
+            search.note_stagnation()
             batch = search.loose_batch(self._unseen_point())
         elif (asked := search.ask(wanted)) is not None:
             batch = asked
@@ -139,7 +136,7 @@ class Dispatcher:
         before = history.count
         rows = history.add(batch.x, merge=not self._noisy)
         repeats = len(rows) - (history.count - before)
-        search.evaluator.handed_out -= repeats
+        search.account.handed_out -= repeats
         self._open.append(_OpenBatch(batch, rows, repeats))
         self.batches += 1
         if repeats == len(rows):
@@ -150,20 +147,20 @@ class Dispatcher:
         remaining = self.budget - (self.history.count - self.first)
         if not remaining:
             return False
-        evaluator = self.search.evaluator
+        account = self.search.account
         if self.referee is None:
-            self.referee = noise.Referee(self.history, evaluator.space, self.sign, remaining)
+            self.referee = noise.Referee(self.history, account.space, float(self.sign), remaining)
         if not self.referee.propose(remaining):
             # With no finite value yet there is nothing to judge, and the search gets the rest.
-            evaluator.budget += remaining
+            account.budget += remaining
             self.referee = None
         return True
 
     def _unseen_point(self) -> Floats:
-        """One random unit point that the history lacks; none if many tries fail: the space is used up."""
-        space = self.search.evaluator.space
+        """One random point that the history lacks; none if many tries fail: the space is used up."""
+        space = self.search.account.space
         for _ in range(_TRIES_PER_KNOWN_POINT * self.history.count // _RANDOM_BLOCK + 4):
-            points = self.search.generator.random((_RANDOM_BLOCK, space.dimension))
+            points = space.random_points(self.search.generator, _RANDOM_BLOCK)
             if (unseen := points[self.history.find(space.decode(points)) < 0]).size:
                 return unseen[:1]
         self.is_exhausted = True
@@ -200,7 +197,7 @@ class Dispatcher:
     def _results(self, rows: Integers) -> tuple[Floats, Floats | None, Floats | None]:
         """Costs, constraint values, and the sum of their excesses in units of their first sizes."""
         history = self.history
-        costs = history.y[rows] if self.sign > 0 else -history.y[rows]
+        costs = self.sign * history.y[rows] if self._is_negated else history.y[rows]
         if not history.constraint_count:
             return costs, None, None
         if self._constraint_weights is None:

@@ -11,9 +11,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from designer.variables import Categorical, Integer, Real, Variable
+from designer.variables import Categorical, Integer, Permutation, Real, Variable
 from modular_ec import Space
 from modular_ec.compiled import Floats
+from modular_ec.space import Orders
 
 MOST_VARIABLES = 10_000
 
@@ -24,9 +25,11 @@ class Domain:
     def __init__(self, bounds: Any, integrality: ArrayLike | None = None) -> None:
         self.names: list[str] | None = None
         self.variables: list[Variable] = []
-        if isinstance(bounds, Mapping):
-            if integrality is not None:
-                raise ValueError("integrality is for bounds given as pairs; with names, use designer.Integer")
+        if integrality is not None and isinstance(bounds, Mapping | Permutation):
+            raise ValueError("integrality is for bounds given as pairs; with names, use designer.Integer")
+        if isinstance(bounds, Permutation):
+            self.space: Space = Orders(_checked_width(bounds.size))
+        elif isinstance(bounds, Mapping):
             self.names = list(bounds)
             self.variables = [_variable(name, value) for name, value in bounds.items()]
             self.space = Space(
@@ -42,9 +45,9 @@ class Domain:
             self.space = Space(np.column_stack(np.broadcast_arrays(bounds.lb, bounds.ub)), integrality)
         else:
             self.space = Space(bounds, integrality)
-        self.width = len(self.space.bounds)
-        if self.width > MOST_VARIABLES:
-            raise ValueError(f"{self.width} variables are more than the limit of {MOST_VARIABLES}")
+        self.width = _checked_width(len(self.space.bounds))
+        self.is_order = isinstance(bounds, Permutation)
+        self._point_type = np.int64 if self.is_order else np.float64
 
     @property
     def categorical_axes(self) -> list[int]:
@@ -59,7 +62,7 @@ class Domain:
     def points(self, rows: Floats) -> Sequence[Any] | Floats:
         """One point for each row, which is the caller's to change: an array, or a dict by name."""
         if self.names is None:
-            return rows.copy()
+            return rows.astype(self._point_type)
         columns = [_values(each, column) for each, column in zip(self.variables, rows.T, strict=True)]
         return [dict(zip(self.names, values, strict=True)) for values in zip(*columns, strict=True)]
 
@@ -72,6 +75,10 @@ class Domain:
             for name, each, column in zip(self.names, self.variables, rows.T, strict=True)
         }
 
+    def own_table(self, rows: Floats) -> Floats | dict[str, np.ndarray]:
+        """A table that is the caller's to change."""
+        return self.table(rows.astype(self._point_type))
+
     def rows(self, points: Any, label: str = "x") -> Floats:
         """The inverse of `points` and of `table`. A choice that a variable does not have becomes NaN."""
         if self.names is None:
@@ -79,7 +86,8 @@ class Domain:
             if rows.ndim == 1 and (self.width == 1 or rows.size == 0):
                 rows = rows.reshape(-1, self.width)
             if rows.ndim != 2 or rows.shape[1] != self.width:
-                raise ValueError(f"{label} has shape {rows.shape}, but bounds has {self.width} variables")
+                parts = "items to order" if self.is_order else "variables"
+                raise ValueError(f"{label} has shape {rows.shape}, but bounds has {self.width} {parts}")
             return rows
         columns = [
             as_numbers(
@@ -101,10 +109,17 @@ class Domain:
             raise ValueError(f"{label} is outside the search space: {self.describe_fault(row[0], column)}")
         return row[0]
 
-    def stored_rows(self, rows: list[list[float]]) -> Floats:
-        return np.array(rows, float).reshape(len(rows), self.width)
+    def stored_rows(self, rows: Any) -> Floats:
+        """Rows of this space, in the number type that a history keeps them in."""
+        return np.array(rows, self.space.dtype).reshape(len(rows), self.width)  # type: ignore[return-value]
 
     def describe_fault(self, row: Floats, column: int) -> str:
+        if self.is_order:
+            again = " again" * (row[column] in row[:column])
+            return (
+                f"place {column} has {row[column]:g}{again}, "
+                f"but an order holds each whole number from 0 to {self.width - 1} once"
+            )
         name = f"variable {column}" if self.names is None else repr(self.names[column])
         if self.variables and isinstance(variable := self.variables[column], Categorical):
             return f"{name} is not one of {list(variable.choices)!r:.200}"
@@ -114,6 +129,8 @@ class Domain:
 
     def to_dict(self) -> dict[str, Any]:
         """Choices are kept as Python literals, which tell a tuple from a list and 1 from True."""
+        if self.is_order:
+            return {"permutation": self.width}
         choices = [
             [_literal(name, choice) for choice in each.choices] if isinstance(each, Categorical) else None
             for name, each in zip(self.names or [], self.variables, strict=True)
@@ -124,6 +141,8 @@ class Domain:
 
     @classmethod
     def from_dict(cls, document: Mapping[str, Any]) -> Self:
+        if "permutation" in document:
+            return cls(Permutation(document["permutation"]))
         if document["names"] is None:
             return cls(document["bounds"], document["integer"])
         variables: dict[str, Variable] = {}
@@ -159,11 +178,21 @@ def as_numbers(values: Any, label: str) -> Floats:
         raise ValueError(f"{label} must be a regular array of numbers: {error}") from None
 
 
+def _checked_width(width: int) -> int:
+    if width > MOST_VARIABLES:
+        raise ValueError(f"{width} variables are more than the limit of {MOST_VARIABLES}")
+    return width
+
+
 def _variable(name: object, value: Any) -> Variable:
     if not isinstance(name, str):
         raise ValueError(f"the name of a variable must be a string, not {name!r}")
     if isinstance(value, Variable):
         return value
+    if isinstance(value, Permutation):
+        raise ValueError(
+            f"variable {name!r} is a Permutation, which is a whole space: give it alone as bounds"
+        )
     if isinstance(value, Number | str):
         return Categorical([value])
     if isinstance(value, tuple | list) and len(value) == 2 and all(isinstance(end, Number) for end in value):

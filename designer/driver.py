@@ -8,8 +8,11 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 
 import numpy as np
 
+from designer.history import has_values
 from designer.journal import Journal
-from designer.objective import Crashes, Objective, Outcome, read_outcome
+from designer.objective import Crashes, Objective, Outcome, WrongCountError, read_outcome
+
+_PLAIN_NUMBERS = (float, np.integer, np.floating)
 
 
 class _Stop(BaseException):
@@ -31,9 +34,8 @@ class Driver:
         self._dispatcher, self._domain = journal.dispatcher, journal.configuration.domain
         self._deadline = math.inf if time_limit is None else time.monotonic() + time_limit
         history, first = self._dispatcher.history, self._dispatcher.first
-        self.crashes = Crashes(
-            bool(np.isfinite(history.y[first : history.count]).any()), self._dispatcher.budget
-        )
+        self._earlier_values, self._has_a_new_value = self._count_values(), False
+        self.crashes = Crashes(self._earlier_values > 0, self._dispatcher.budget)
         self._unanswered = deque(
             (first + np.flatnonzero(~history.told[first : self._dispatcher.issued])).tolist()
         )
@@ -69,24 +71,33 @@ class Driver:
         return self._evaluate_singly if is_watched or self._objective.constraints else self._evaluate_plainly
 
     def _evaluate_plainly(self, rows: slice) -> None:
-        """The common case, kept quick: plain floats are gathered and told together."""
-        function, args, values = self._objective.function, self._objective.args, []
+        """The common case, kept quick: values without constraints are gathered and told together."""
+        function, args, objectives = (
+            self._objective.function,
+            self._objective.args,
+            self._objective.objectives,
+        )
+        numbers, values = _PLAIN_NUMBERS if objectives == 1 else (), []
+        outcome: Outcome | Exception
         try:
             for point in self._domain.points(self._dispatcher.history.x[rows]):
-                returned = function(point, *args)
-                if not isinstance(returned, float):
-                    break
+                returned = function(point, *args) if args else function(point)
+                if not isinstance(returned, numbers):
+                    outcome = read_outcome(returned, None, objectives)
+                    if outcome[1] is not None:
+                        break
+                    returned = outcome[0][0]
                 values.append(returned)
             else:
                 return
         except Exception as error:
-            returned = error
+            outcome = error
         finally:
             if values:
                 self.crashes.note_return()
-                self._journal.tell(slice(rows.start, rows.start + len(values)), np.array(values), None)
+                self._journal.tell(slice(rows.start, rows.start + len(values)), np.array(values, float), None)
         row = rows.start + len(values)
-        self._record(slice(row, row + 1), lambda: _read_or_raise(returned))
+        self._record(slice(row, row + 1), lambda: _unless_raised(outcome))
         self._evaluate_singly(slice(row + 1, rows.stop))
 
     def _evaluate_singly(self, rows: slice) -> None:
@@ -98,7 +109,7 @@ class Driver:
         self._check_clock()
         x = self._dispatcher.history.x[rows]
         points = self._domain.points(x) if self._objective.constraints else x
-        self._record(rows, lambda: self._objective.of_batch(self._domain.table(x.copy()), points))
+        self._record(rows, lambda: self._objective.of_batch(self._domain.own_table(x), points))
 
     def _run_on(self, executor: Executor, concurrency: int, asynchronous: bool) -> None:
         running: dict[Future[Outcome], int] = {}
@@ -151,12 +162,23 @@ class Driver:
             outcome = evaluate()
             self.crashes.note_return()
         except Exception as error:
+            if isinstance(error, WrongCountError) and not self._has_worked():
+                raise
             self.crashes.note(error, rows.stop - rows.start)
-            outcome = np.full(rows.stop - rows.start, math.nan), None
+            outcome = np.full_like(self._dispatcher.history.y[rows], math.nan), None
         self._journal.tell(rows, *outcome)
         if self.crashes.is_broken:
             raise _Stop(f"The objective raised an exception {self.crashes.in_a_row} times in a row.")
         self._check_target(rows)
+
+    def _has_worked(self) -> bool:
+        """Whether this objective has given a usable result. Earlier ones may be another's."""
+        self._has_a_new_value = self._has_a_new_value or self._count_values() > self._earlier_values
+        return self._has_a_new_value
+
+    def _count_values(self) -> int:
+        dispatcher = self._dispatcher
+        return int(has_values(dispatcher.history.y[dispatcher.first : dispatcher.issued]).sum())
 
     def _check_target(self, rows: slice) -> None:
         if self._target is not None:
@@ -179,7 +201,7 @@ class Driver:
                 raise _Stop("The callback stopped the run.") from None
 
 
-def _read_or_raise(returned: object) -> Outcome:
-    if isinstance(returned, Exception):
-        raise returned
-    return read_outcome(returned, None)
+def _unless_raised(outcome: Outcome | Exception) -> Outcome:
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome

@@ -2,23 +2,29 @@
 
 import numpy as np
 
+from designer.inputs import value_shape
 from modular_ec.compiled import Flags, Floats, Integers, kernel
+from modular_ec.space import Space
 
 _FIRST_CAPACITY = 256
 _EMPTY = -1
+
+Sign = float | Floats
+"""Turns values into costs: −1 for an objective that is maximised, else 1."""
 
 
 class History:
     """The first `count` rows are in use. A row's `y` and `constraints` mean something once it is `told`.
 
-    Constraints are met where their values are at most 0. Their number is None until a result shows it.
+    `y` is (n,), or (n, objectives) for several. Constraints are met where their values are at most 0.
+    Their number is None until a result shows it.
     """
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, space: Space, objectives: int) -> None:
         self.count = 0
         self.constraint_count: int | None = None
-        self.x = np.empty((0, width))
-        self.y = np.empty(0)
+        self.x: Floats = np.empty((0, len(space.bounds)), space.dtype)  # type: ignore[assignment]
+        self.y = np.empty((0, *value_shape(objectives)))
         self.constraints = np.empty((0, 0))
         self.told: Flags = np.empty(0, bool)
         self._slots = np.empty(0, np.int64)
@@ -39,7 +45,7 @@ class History:
     def prepare_for(self, y: Floats, constraints: Floats | None) -> None:
         """Call before `store`. A failed evaluation may come without constraint values."""
         count = 0 if constraints is None else constraints.shape[1]
-        if count != self.constraint_count and (count or np.isfinite(y).any()):
+        if count != self.constraint_count and (count or has_values(y).any()):
             if self.constraint_count is not None:
                 raise ValueError(
                     f"this result has {count} constraint values, but earlier results or the samples "
@@ -55,14 +61,14 @@ class History:
     def worst_violations(self, rows: slice | Integers) -> Floats:
         """For each row, the largest constraint value or 0; NaN where the evaluation failed or is not told."""
         worst = self.constraints[rows].max(axis=1, initial=0.0)
-        return np.where(np.isfinite(self.y[rows]) & np.isfinite(worst), worst, np.nan)
+        return np.where(has_values(self.y[rows]) & np.isfinite(worst), worst, np.nan)
 
-    def ranked_rows(self, sign: float, rows: Integers | None = None) -> Integers:
+    def ranked_rows(self, sign: Sign, rows: Integers | None = None) -> Integers:
         """The usable ones among `rows` (all by default): least violation first, then least `sign` × value."""
         rows = np.arange(self.count) if rows is None else rows
         violations = self.worst_violations(rows)
         rows, violations = rows[~np.isnan(violations)], violations[~np.isnan(violations)]
-        return rows[np.lexsort((sign * self.y[rows], violations))]
+        return rows[np.lexsort((*np.atleast_2d((sign * self.y[rows]).T)[::-1], violations))]
 
     def _grow(self, capacity: int) -> None:
         def grown(array: np.ndarray, filling: float | None) -> np.ndarray:
@@ -76,6 +82,11 @@ class History:
         self.constraints, self.told = grown(self.constraints, np.nan), grown(self.told, False)
         self._slots = np.full(1 << (2 * capacity - 1).bit_length(), _EMPTY)
         _insert(self.x, 0, self._slots, self.x[: self.count], False, np.empty(self.count, np.int64))
+
+
+def has_values(y: Floats) -> Flags:
+    """For each result, whether all of its objectives are finite."""
+    return np.isfinite(y) if y.ndim == 1 else np.isfinite(y).all(axis=1)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Users' seeds and samples, checked before any evaluation."""
+"""Users' seeds, objectives and samples, checked before any evaluation."""
 
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -7,10 +7,14 @@ import numpy as np
 
 from designer.domain import Domain, as_numbers
 from modular_ec.compiled import Floats
+from modular_ec.evaluator import checked_count
+
+MOST_OBJECTIVES = 50
+SEVERAL_OBJECTIVES = "; for several objectives, use designer.pareto or n_objectives"
 
 
 class Samples(NamedTuple):
-    """Rows (n, d), their values (n,) and their constraint values (n, m), with notes on what was tidied."""
+    """Rows (n, d), values (n,) or (n, objectives), constraint values (n, k), and notes on what was tidied."""
 
     x: Floats
     y: Floats
@@ -27,21 +31,50 @@ def checked_seed(seed: object) -> int:
     return int(seed)
 
 
-def checked_samples(samples: Any, domain: Domain) -> Samples:
+def checked_objectives(count: object) -> int:
+    if (objectives := checked_count(count, "n_objectives")) > MOST_OBJECTIVES:
+        raise ValueError(f"{objectives} objectives are more than the limit of {MOST_OBJECTIVES}")
+    return objectives
+
+
+def checked_maximize(maximize: Any, objectives: int) -> bool | list[bool]:
+    """A flag for one objective, and a list of flags for several."""
+    flags = np.array(maximize, object)
+    if flags.shape not in ((), (objectives,)) or any(flag not in (True, False, None) for flag in flags.flat):
+        each = f", or one of these for each of the {objectives} objectives" * (objectives > 1)
+        raise ValueError(f"maximize must be True or False{each}, not {maximize!r:.100}")
+    return np.resize(flags.astype(bool), value_shape(objectives)).tolist()
+
+
+def checked_front_size(size: object) -> int | None:
+    return None if size is None else checked_count(size, "front_size")
+
+
+def value_shape(objectives: int) -> tuple[int, ...]:
+    """Of one point's result. One objective has plain numbers, as in scipy."""
+    return () if objectives == 1 else (objectives,)
+
+
+def checked_samples(samples: Any, domain: Domain, objectives: int = 1) -> Samples:
     """`samples` is None, (X, y) or (X, y, constraint values). Rows outside the space are left out."""
+    shape = value_shape(objectives)
     if samples is None:
-        return Samples(np.empty((0, domain.width)), np.empty(0), np.empty((0, 0)), [])
+        return Samples(np.empty((0, domain.width)), np.empty((0, *shape)), np.empty((0, 0)), [])
     if not isinstance(samples, tuple | list) or len(samples) not in (2, 3):
         raise ValueError("samples must be (X, y), or (X, y, constraint values)")
     x, y = domain.rows(samples[0]), as_numbers(samples[1], "y")
-    if y.shape not in ((len(x),), (len(x), 1)):
-        raise ValueError(f"y has shape {y.shape}, but needs one value for each of the {len(x)} rows of x")
+    if y.shape not in ((len(x), *shape), (len(x), objectives)) and (len(x) or y.size):
+        wanted = "one value" if objectives == 1 else f"{objectives} values"
+        hint = SEVERAL_OBJECTIVES * (objectives == 1 and y.ndim == 2 and len(y) == len(x))
+        raise ValueError(
+            f"y has shape {y.shape}, but needs {wanted} for each of the {len(x)} rows of x{hint}"
+        )
     constraints = as_numbers(samples[2], "constraints") if len(samples) == 3 else np.empty((len(x), 0))
     if constraints.ndim not in (1, 2) or len(constraints) != len(x):
         raise ValueError(
             f"constraints has shape {constraints.shape}, but needs a row for each of x's {len(x)}"
         )
-    y, constraints = y.reshape(-1), constraints[:, None] if constraints.ndim == 1 else constraints
+    y, constraints = y.reshape(-1, *shape), constraints[:, None] if constraints.ndim == 1 else constraints
     allowed = domain.space.allows(x)
     kept = allowed.all(axis=1)
     if kept.all():

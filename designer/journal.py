@@ -47,7 +47,7 @@ class Journal:
 
     def __init__(self, configuration: Configuration, model: ModelChoice) -> None:
         self.configuration = configuration
-        self._isolated = isolated_caller(configuration.domain.space.dimension)
+        self._isolated = isolated_caller(configuration.domain.space.dimension * configuration.is_designed)
         self.dispatcher: Dispatcher = self._isolated(configuration.dispatcher, model)
         self.path: Path | None = None
         self.is_torn = self.is_warm_restart = False
@@ -69,13 +69,21 @@ class Journal:
     def tell(self, rows: slice, values: Floats, constraints: Floats | None) -> None:
         self.dispatcher.history.prepare_for(values, constraints)
         was_torn, self.is_torn = self.is_torn, True
-        self._isolated(self.dispatcher.tell, rows, values, constraints)
+        self.dispatcher.tell(rows, values, constraints)
         self._note(_TELL, 0 if constraints is None else constraints.shape[1], rows)
         self.is_torn = was_torn
 
     def extend(self, evaluations: int) -> None:
+        self.catch_up()
         self.dispatcher.extend(evaluations)
         self._note(_EXTEND, evaluations, _NO_ROWS)
+
+    def catch_up(self) -> None:
+        """Brings the search's account of itself up to date. It is no event: the next would do the same."""
+        if not self.is_torn:
+            self.is_torn = True
+            self._isolated(self.dispatcher.catch_up)
+            self.is_torn = False
 
     def events(self, start: int = 0) -> Iterator[Event]:
         places = range(start * _NUMBERS_PER_CALL, len(self._calls), _NUMBERS_PER_CALL)
@@ -121,7 +129,15 @@ class Journal:
             journal = cls(Configuration.from_dict(header), model)
             journal.replay(lines)
             return journal
-        except (ValueError, KeyError, TypeError, AttributeError, IndexError, SyntaxError) as error:
+        except (
+            ValueError,
+            KeyError,
+            TypeError,
+            AttributeError,
+            IndexError,
+            SyntaxError,
+            OverflowError,
+        ) as error:
             cause = error if isinstance(error, ValueError) else repr(error)
             raise ValueError(f"cannot load {path} as a saved run: {cause}") from None
 

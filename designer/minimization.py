@@ -1,4 +1,4 @@
-"""`minimize`: design an optimiser for a function, and run it."""
+"""`minimize` and `pareto`: optimise a function with one objective, or with several."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,7 +14,11 @@ from designer.domain import Domain
 from designer.optimizer import FilePath, Optimizer
 from designer.policies.model import ModelChoice
 from designer.results import Result
+from designer.standings import FRONT_SIZE
 from designer.workers import Workers, concurrency_of
+
+_FIXED_SETTINGS = ("domain", "objectives", "maximize", "noisy", "x0", "design", "samples")
+_ARGUMENTS = {"domain": "bounds", "objectives": "n_objectives"}
 
 
 def minimize(
@@ -47,7 +51,7 @@ def minimize(
         fun: Returns a number, or a pair of a number and constraint values (met where at most 0).
             NaN, an infinite value or an exception is a failed evaluation, which ranks last.
         bounds: (low, high) pairs or `scipy.optimize.Bounds`; or a mapping from names to `Real`, `Integer`
-            and `Categorical`, and then `x` is a dict.
+            and `Categorical`, and then `x` is a dict; or a `Permutation`, and then `x` is an order.
         seed: Repeats a run. If None, one is drawn and reported in the result.
         x0: The first point to evaluate.
         samples: (X, y) or (X, y, constraint values) that you already have. They cost nothing.
@@ -69,14 +73,12 @@ def minimize(
         An `OptimizeResult` with `x`, `fun`, `success`, `message`, `nfev`, `nfail`, `nit`, `maxcv`, `seed`,
         `design`, `explanation` and `history`. After Ctrl-C, it holds the run so far.
     """
-    if samples is not None and (checks := Constraints(constraints)):
-        samples = _with_constraints(samples, Domain(bounds, integrality), checks)
     optimizer = Optimizer(
         bounds,
         budget=budget,
         seed=seed,
         x0=x0,
-        samples=samples,
+        samples=_with_constraints(samples, constraints, bounds, integrality, 1),
         design=design,
         integrality=integrality,
         maximize=maximize,
@@ -100,17 +102,87 @@ def minimize(
     )
 
 
+def pareto(
+    fun: Callable[..., Any],
+    bounds: Any,
+    *,
+    n_objectives: int,
+    budget: int,
+    seed: int | None = None,
+    front_size: int | None = FRONT_SIZE,
+    x0: Any = None,
+    args: Sequence[Any] = (),
+    samples: Sequence[Any] | None = None,
+    integrality: ArrayLike | None = None,
+    constraints: Any = None,
+    maximize: bool | Sequence[bool] = False,
+    vectorized: bool = False,
+    workers: Workers = 1,
+    concurrency: int | None = None,
+    asynchronous: bool = False,
+    time_limit: float | None = None,
+    callback: Callable[[Result], object] | None = None,
+    checkpoint: FilePath | None = None,
+    model: ModelChoice = None,
+) -> Result:
+    """Find the best trade-offs among the `n_objectives` values of `fun(x, *args)`, in `budget` evaluations.
+
+    The arguments are those of `minimize`, except:
+
+    Args:
+        fun: Returns a number for each objective, or a pair of these and constraint values.
+            A tuple of two numbers is two objectives. If any is NaN or infinite, the evaluation failed.
+        front_size: The most points to return, spread evenly over the front. None returns all.
+        samples: As in `minimize`, with y of shape (n, n_objectives).
+        maximize: One flag for all objectives, or one for each.
+        vectorized: `fun` maps n points to an (n, n_objectives) array, or to a tuple of its columns.
+
+    Returns:
+        As `minimize`, but `x` (k, d) and `fun` (k, n_objectives) hold the feasible points that no other
+        evaluation dominates, from the best in the first objective on. With names, `x` is a list of dicts.
+    """
+    if (objectives := inputs.checked_objectives(n_objectives)) == 1:
+        raise ValueError("n_objectives must be at least 2; for one objective, use designer.minimize")
+    optimizer = Optimizer(
+        bounds,
+        n_objectives=objectives,
+        budget=budget,
+        seed=seed,
+        x0=x0,
+        samples=_with_constraints(samples, constraints, bounds, integrality, objectives),
+        integrality=integrality,
+        maximize=maximize,
+        workers=concurrency_of(workers, concurrency),
+        model=model,
+    )
+    if checkpoint is not None:
+        optimizer = resumed(optimizer, Path(checkpoint), model, same_seed=seed is not None)
+    return optimizer.minimize(
+        fun,
+        args=args,
+        constraints=constraints,
+        vectorized=vectorized,
+        workers=workers,
+        concurrency=concurrency,
+        asynchronous=asynchronous,
+        time_limit=time_limit,
+        callback=callback,
+        front_size=front_size,
+    )
+
+
 def resumed(fresh: Optimizer, path: Path, model: ModelChoice, *, same_seed: bool) -> Optimizer:
     """The run in the file if there is one, with `fresh`'s budget, else `fresh`. It keeps the file updated."""
-    optimizer = fresh
-    if path.exists():
-        optimizer = Optimizer.load(path, model=model)
+    optimizer = Optimizer.load(path, model=model) if path.exists() else fresh
+    if optimizer.configuration.objectives != fresh.configuration.objectives and not optimizer.progress().nfev:
+        optimizer = fresh  # The run ended on the wrong number of objectives, and has nothing to lose.
+    if optimizer is not fresh:
         stored, asked = optimizer.configuration.to_dict(), fresh.configuration.to_dict()
-        for name in ("domain", "maximize", "noisy", "x0", "design", "samples", *["seed"] * same_seed):
-            if repr(stored[name]) != repr(asked[name]):  # As text, NaN equals NaN.
-                setting = "bounds" if name == "domain" else name
+        for name in (*_FIXED_SETTINGS, *["seed"] * same_seed):
+            if stored[name] != asked[name]:
                 raise ValueError(
-                    f"{path} holds a run with another value of {setting}; repeat it, or use another file"
+                    f"{path} holds a run with another value of {_ARGUMENTS.get(name, name)}; "
+                    "repeat it, or use another file"
                 )
         if fresh.budget < optimizer.budget:
             raise ValueError(
@@ -122,12 +194,21 @@ def resumed(fresh: Optimizer, path: Path, model: ModelChoice, *, same_seed: bool
     return optimizer
 
 
-def _with_constraints(samples: Sequence[Any], domain: Domain, constraints: Constraints) -> Sequence[Any]:
+def _with_constraints(
+    samples: Sequence[Any] | None,
+    constraints: Any,
+    bounds: Any,
+    integrality: ArrayLike | None,
+    objectives: int,
+) -> Sequence[Any] | None:
     """Samples of (X, y) alone get their constraint values computed, in the rows that will be kept."""
-    kept = inputs.checked_samples(samples, domain)
+    if samples is None or not (checks := Constraints(constraints)):
+        return samples
+    domain = Domain(bounds, integrality)
+    kept = inputs.checked_samples(samples, domain, objectives)
     if kept.constraints.size or not len(kept.x):
         return samples
-    values = np.array([constraints(point) for point in domain.points(kept.x)])
+    values = np.array([checks(point) for point in domain.points(kept.x)])
     rows = domain.rows(samples[0])
     table = np.full((len(rows), values.shape[1]), np.nan)
     table[domain.space.allows(rows).all(axis=1)] = values

@@ -9,6 +9,7 @@ from designer.response_surface import fitted_optimum
 from modular_ec import Space
 from modular_ec.compiled import Floats, Integers
 from modular_ec.evaluator import HUGE
+from modular_ec.space import Orders
 
 _RESERVED_SHARE = 0.1
 _DRAWS_PER_CANDIDATE = 3
@@ -42,7 +43,8 @@ class Referee:
         self._history, self._sign = history, sign
         ranked = history.ranked_rows(sign)
         points = space.encode(history.x[ranked[: max(_POOL_SIZES)]])
-        pools = [size for size in _POOL_SIZES if size <= max(len(ranked) // 5, 1)] if len(ranked) else []
+        has_means = len(ranked) and not isinstance(space, Orders)
+        pools = [size for size in _POOL_SIZES if size <= max(len(ranked) // 5, 1)] if has_means else []
         means = [space.decode(points[:size].mean(axis=0, keepdims=True))[0] for size in pools]
         fitted = self._fitted(space, ranked, means[0]) if means else []
         self._has_favourite, self._round = bool(fitted), draws // _MOST_ROUNDS + 1

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from designer.constraints import Constraints
+from designer.history import has_values
+from designer.inputs import SEVERAL_OBJECTIVES
 from modular_ec.compiled import Floats
 
 Outcome = tuple[Floats, Floats | None]
-"""Values (n,), and constraint values (n, m) or None."""
+"""Values (n,) or (n, objectives), and constraint values (n, k) or None."""
 
 _SIGNS_OF_A_BUG = (
     TypeError,
@@ -26,6 +28,10 @@ _FIRST_FAILURES = 10
 _FAILURES_IN_A_ROW = 100
 
 
+class WrongCountError(TypeError, ValueError):
+    """A result does not have one value for each objective."""
+
+
 @dataclass(frozen=True)
 class Objective:
     """Can be sent to another process. `constraints` come after those that `function` returns."""
@@ -33,27 +39,33 @@ class Objective:
     function: Callable[..., Any]
     args: tuple
     constraints: Constraints
+    objectives: int
 
     def __call__(self, point: Any) -> Outcome:
         extra = self.constraints(point)[None, :] if self.constraints else None
-        return joined(read_outcome(self.function(point, *self.args), None), extra)
+        return joined(read_outcome(self.function(point, *self.args), None, self.objectives), extra)
 
     def of_batch(self, table: Any, points: Any) -> Outcome:
         extra = np.array([self.constraints(point) for point in points]) if self.constraints else None
-        return joined(read_outcome(self.function(table, *self.args), len(points)), extra)
+        return joined(read_outcome(self.function(table, *self.args), len(points), self.objectives), extra)
 
 
-def read_outcome(returned: Any, count: int | None) -> Outcome:
-    """`returned` is a value, or a pair of a value and its constraint values; for a batch, `count` of each."""
-    value, constraints = returned if isinstance(returned, tuple) and len(returned) == 2 else (returned, None)
-    if count == 2 and np.ndim(value) == 0:
-        value, constraints = returned, None
-    wanted = "one number" if count is None else f"{count} numbers, one for each row"
+def read_outcome(returned: Any, count: int | None, objectives: int) -> Outcome:
+    """`returned` is the values, or a pair of them and constraint values; for a batch, `count` of each."""
+    if isinstance(returned, tuple) and len(returned) == 2 and _has_constraints(*returned, count, objectives):
+        return checked_outcome(*returned, count, objectives)
+    return checked_outcome(returned, None, count, objectives)
+
+
+def checked_outcome(value: Any, constraints: Any, count: int | None, objectives: int) -> Outcome:
     if value is None or isinstance(value, str | bytes) or np.iscomplexobj(value):
-        raise TypeError(f"the objective must return {wanted}, not {value!r:.100}")
-    values = np.array(value, float).ravel()
-    if len(values) != (count or 1):
-        raise TypeError(f"the objective must return {wanted}, not an array of shape {np.shape(value)}")
+        raise TypeError(f"the objective must return {_wanted(count, objectives)}, not {value!r:.100}")
+    values = np.array(value, float, order="C")
+    if objectives == 1:
+        values = _single_values(values, count)
+    else:
+        are_columns = isinstance(value, tuple) and values.ndim > 1
+        values = _rows_of_values(np.column_stack(list(values)) if are_columns else values, count, objectives)
     if constraints is None:
         return values, None
     table = np.array(constraints, float)
@@ -64,12 +76,51 @@ def read_outcome(returned: Any, count: int | None) -> Outcome:
     return values, table.reshape(len(values), -1)
 
 
+def _has_constraints(first: Any, second: Any, count: int | None, objectives: int) -> bool:
+    """For several objectives, two numbers are two objectives, and so are two columns of a batch."""
+    if objectives == 1:
+        return count != 2 or np.ndim(first) > 0
+    if isinstance(first, float) and isinstance(second, float):
+        return False
+    return np.shape(first) != np.shape(second) or np.size(first) > (count or 1)
+
+
+def _single_values(values: Floats, count: int | None) -> Floats:
+    if values.size != (count or 1):
+        hint = SEVERAL_OBJECTIVES * (values.size > (count or 1))
+        raise WrongCountError(
+            f"the objective must return {_wanted(count, 1)}, not an array of shape {values.shape}{hint}"
+        )
+    return values.ravel()
+
+
+def _rows_of_values(values: Floats, count: int | None, objectives: int) -> Floats:
+    """A lone NaN or infinite value says that all of them failed."""
+    shape = (count or 1, objectives)
+    if values.size == objectives if shape[0] == 1 else values.shape == shape:
+        return values.reshape(shape)
+    if values.size == 1 and not np.isfinite(values).any():
+        return np.full(shape, values.item())
+    given = values.size if count is None else f"an array of shape {values.shape}"
+    raise WrongCountError(
+        f"n_objectives is {objectives}: the objective must return {_wanted(count, objectives)}, not {given}"
+    )
+
+
+def _wanted(count: int | None, objectives: int) -> str:
+    if objectives == 1:
+        return "one number" if count is None else f"{count} numbers, one for each row"
+    if count is None:
+        return f"{objectives} numbers"
+    return f"an array of shape ({count}, {objectives}) or a tuple of its columns"
+
+
 def joined(outcome: Outcome, extra: Floats | None) -> Outcome:
     values, constraints = outcome
     if extra is None:
         return outcome
     # A failure may come without the objective's own constraint values, and then has none at all.
-    if constraints is None and not np.isfinite(values).any():
+    if constraints is None and not has_values(values).any():
         return outcome
     return values, extra if constraints is None else np.hstack([constraints, extra])
 

@@ -19,9 +19,10 @@ from designer.domain import Domain
 from designer.driver import Driver
 from designer.history import History
 from designer.journal import WARM_RESTART, Event, Journal
-from designer.objective import Objective, read_outcome
+from designer.objective import Objective, checked_outcome
 from designer.policies.model import ModelChoice
 from designer.results import Result, progress_of, result_of
+from designer.standings import FRONT_SIZE
 from designer.workers import Workers, concurrency_of, executor_of
 from modular_ec.evaluator import checked_count
 
@@ -40,9 +41,10 @@ class ConflictingResultError(ValueError):
 
 
 class Optimizer:
-    """The arguments are those of `designer.minimize`, but `workers` is a count: how many trials run at once.
+    """The arguments are those of `designer.minimize`, or with `n_objectives` above 1 of `designer.pareto`.
 
-    It is taken from the first asks where they are larger. Threads that share an optimiser need a lock.
+    But `workers` is a count: how many trials run at once. It is taken from the first asks where they are
+    larger. Threads that share an optimiser need a lock.
     """
 
     def __init__(
@@ -50,26 +52,28 @@ class Optimizer:
         bounds: Any,
         *,
         budget: int,
+        n_objectives: int = 1,
         seed: int | None = None,
         x0: Any = None,
         samples: Sequence[Any] | None = None,
         design: DesignChoice = None,
         integrality: ArrayLike | None = None,
-        maximize: bool = False,
+        maximize: bool | Sequence[bool] = False,
         noisy: bool = False,
         workers: int = 1,
         model: ModelChoice = None,
     ) -> None:
-        domain = Domain(bounds, integrality)
+        domain, objectives = Domain(bounds, integrality), inputs.checked_objectives(n_objectives)
         configuration = Configuration(
             domain=domain,
+            objectives=objectives,
             budget=checked_count(budget, "budget"),
             seed=inputs.checked_seed(seed),
             design=resolve_design(design),
-            samples=inputs.checked_samples(samples, domain),
+            samples=inputs.checked_samples(samples, domain, objectives),
             x0=None if x0 is None else domain.row(x0, "x0"),
             workers=checked_count(workers, "workers"),
-            maximize=bool(maximize),
+            maximize=inputs.checked_maximize(maximize, objectives),
             noisy=bool(noisy),
         )
         self._journal = Journal(configuration, model)
@@ -112,9 +116,10 @@ class Optimizer:
         rows = self._journal.ask(checked_count(count, "count"))
         return self._trials(np.arange(rows.start, rows.stop))
 
-    def tell(self, trial: int | Trial, value: float | None, constraints: ArrayLike | None = None) -> None:
-        """None, NaN or an infinite value marks a failure. Constraint values of at most 0 are met.
+    def tell(self, trial: int | Trial, value: ArrayLike | None, constraints: ArrayLike | None = None) -> None:
+        """`value` has a number for each objective. None, NaN or an infinite value marks a failure.
 
+        Constraint values of at most 0 are met. A result that is refused leaves its trial pending.
         Telling the same result again changes nothing; telling another raises ConflictingResultError.
         """
         self._mend()
@@ -122,7 +127,9 @@ class Optimizer:
         if not isinstance(number, Integral) or not 0 <= int(number) < self._dispatcher.issued - first:
             raise ValueError(f"no trial has the id {number!r}")
         rows = slice(first + int(number), first + int(number) + 1)
-        values, table = read_outcome((math.nan if value is None else value, constraints), None)
+        values, table = checked_outcome(
+            math.nan if value is None else value, constraints, None, self.configuration.objectives
+        )
         if not self._history.told[rows.start]:
             self._journal.tell(rows, values, table)
             return
@@ -139,13 +146,25 @@ class Optimizer:
         self._mend()
         self._journal.extend(checked_count(evaluations, "evaluations"))
 
-    def progress(self) -> Result:
-        """Only `x`, `fun`, `maxcv` and `nfev` of the best observation: cheap enough for after each tell."""
-        return progress_of(self._dispatcher, self._domain)
+    def progress(self, *, front_size: int | None = FRONT_SIZE) -> Result:
+        """Only `x`, `fun`, `maxcv` and `nfev` of the best observations: cheap enough for after each tell."""
+        return progress_of(self._dispatcher, self.configuration, inputs.checked_front_size(front_size))
 
-    def result(self, reason: str | None = None) -> Result:
-        """The best so far, at any time. `reason` opens the message, if you ended the run yourself."""
-        return self._result(reason)
+    def result(self, reason: str | None = None, *, front_size: int | None = FRONT_SIZE) -> Result:
+        """The best so far, at any time. `reason` opens the message, if you ended the run yourself.
+
+        For several objectives, `x` and `fun` hold up to `front_size` non-dominated points; for None, all.
+        """
+        self._journal.catch_up()
+        dispatcher, configuration = self._dispatcher, self.configuration
+        if reason is None and not dispatcher.outstanding:
+            if dispatcher.issued - dispatcher.first >= dispatcher.budget:
+                reason = "The budget is spent."
+            elif dispatcher.is_exhausted and dispatcher.issued == self._history.count:
+                reason = "The search space is exhausted: every point has been evaluated."
+        notes = configuration.samples.notes + [WARM_RESTART] * self.is_warm_restart
+        most = inputs.checked_front_size(front_size)
+        return result_of(dispatcher, configuration, most, reason or "The run is not finished.", notes)
 
     def minimize(
         self,
@@ -160,6 +179,7 @@ class Optimizer:
         target: float | None = None,
         time_limit: float | None = None,
         callback: Callable[[Result], object] | None = None,
+        front_size: int | None = FRONT_SIZE,
     ) -> Result:
         """Evaluate `fun` on the pending trials and then on new ones, as `designer.minimize` describes."""
         if not callable(fun) or not (callback is None or callable(callback)):
@@ -167,17 +187,28 @@ class Optimizer:
         for name, limit in (("target", target), ("time_limit", time_limit)):
             if limit is not None and (not isinstance(limit, Real) or math.isnan(limit)):
                 raise ValueError(f"{name} must be a number, not {limit!r}")
+        objectives, front_size = self.configuration.objectives, inputs.checked_front_size(front_size)
+        if target is not None and objectives > 1:
+            raise ValueError("target is for one objective; with several, let a callback end the run")
         if vectorized and workers != 1:
             raise ValueError("a vectorized objective gets each batch whole, so workers must be 1")
-        objective = Objective(fun, arguments_of(args), Constraints(constraints))
-        report = None if callback is None else lambda: callback(progress_of(self._dispatcher, self._domain))
+        objective = Objective(fun, arguments_of(args), Constraints(constraints), objectives)
+        report = None if callback is None else lambda: callback(self.progress(front_size=front_size))
         self._mend()
         driver = Driver(self._journal, objective, report, target, time_limit)
         with executor_of(workers) as executor:
             at_once = concurrency_of(workers, concurrency)
             reason = driver.run(executor, at_once, vectorized=vectorized, asynchronous=asynchronous)
-        result = self._result(reason)
+        result = self.result(reason, front_size=front_size)
         result.message += driver.crashes.remark()
+        if (
+            result.maxcv > 0
+            and objectives == self._history.constraint_count == 1
+            and not objective.constraints
+        ):
+            result.message += (
+                f" The objective's second value was taken as a constraint{inputs.SEVERAL_OBJECTIVES}."
+            )
         return result
 
     def save(self, path: FilePath, *, keep_updated: bool = False) -> None:
@@ -226,15 +257,3 @@ class Optimizer:
     def _trials(self, rows: np.ndarray) -> list[Trial]:
         ids = (rows - self._dispatcher.first).tolist()
         return list(map(Trial, ids, self._domain.points(self._history.x[rows])))
-
-    def _result(self, reason: str | None) -> Result:
-        dispatcher, configuration = self._dispatcher, self.configuration
-        if reason is None and not dispatcher.outstanding:
-            if dispatcher.issued - dispatcher.first >= dispatcher.budget:
-                reason = "The budget is spent."
-            elif dispatcher.is_exhausted and dispatcher.issued == self._history.count:
-                reason = "The search space is exhausted: every point has been evaluated."
-        notes = configuration.samples.notes + [WARM_RESTART] * self._journal.is_warm_restart
-        return result_of(
-            dispatcher, self._domain, reason or "The run is not finished.", notes, configuration.seed
-        )

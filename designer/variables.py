@@ -1,7 +1,8 @@
-"""The kinds of variable in a named search space."""
+"""The kinds of variable in a named search space, and the space of orders."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 
@@ -46,3 +47,14 @@ class Categorical:
 
 
 Variable = Real | Integer | Categorical
+
+
+@dataclass(frozen=True)
+class Permutation:
+    """A whole search space: the orders of `size` items. A point is an integer array of 0 … size − 1."""
+
+    size: int
+
+    def __post_init__(self) -> None:
+        if isinstance(self.size, bool) or not isinstance(self.size, Integral) or self.size < 1:
+            raise ValueError(f"Permutation takes the number of items, at least 1, not {self.size!r:.100}")

@@ -6,7 +6,7 @@ from numbers import Integral
 import numpy as np
 
 from modular_ec.compiled import Floats, kernel
-from modular_ec.space import Space
+from modular_ec.space import Orders, Space
 
 HUGE = 1e100
 """Beyond this size values are compressed logarithmically, so that modules may square any cost."""
@@ -22,7 +22,24 @@ _REVIEW_EVERY = 20
 _NEGLIGIBLE_PENALTY, _LARGEST_PENALTY = 1e-7, 1e6
 
 
-class Evaluator:
+class Account:
+    """How much of a search's budget is handed out, and how much of that has its result."""
+
+    def __init__(self, space: Space, budget: int) -> None:
+        self.space = space
+        self.budget = checked_count(budget, "budget")
+        self.handed_out = 0
+        self.spent = 0
+
+    def reserve(self, wanted: int) -> int:
+        """Charge up to `wanted` evaluations to the budget, and say how many it could pay for."""
+        left = self.budget - self.handed_out
+        granted = wanted if wanted < left else left
+        self.handed_out += granted
+        return granted
+
+
+class Evaluator(Account):
     """`best_x` and `best_value` are the user's answer: the least violation first, then the least value.
 
     Modules steer by `best_point` and `best_cost`, which are in the unit box and include the penalty.
@@ -30,10 +47,9 @@ class Evaluator:
     """
 
     def __init__(self, space: Space, budget: int) -> None:
-        self.space = space
-        self.budget = checked_count(budget, "budget")
-        self.handed_out = 0
-        self.spent = 0
+        if isinstance(space, Orders):
+            raise ValueError("a design is for numbers and choices: an order is searched without one")
+        super().__init__(space, budget)
         self.failures = 0
         self.is_constrained = False
         self.best_value = math.inf
@@ -49,12 +65,6 @@ class Evaluator:
     @property
     def best_x(self) -> Floats | None:
         return None if self._answer is None else self.space.decode(self._answer)[0]
-
-    def reserve(self, wanted: int) -> int:
-        """Charge up to `wanted` evaluations to the budget, and say how many it could pay for."""
-        granted = min(wanted, self.budget - self.handed_out)
-        self.handed_out += granted
-        return granted
 
     def record(
         self, points: Floats, values: Floats, violations: Floats | None = None, repeats: int = 0

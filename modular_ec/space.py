@@ -1,4 +1,4 @@
-"""The box that a user searches, and its map to the unit box that modules search."""
+"""The box that a user searches, and its map to the unit box that modules search; and the space of orders."""
 
 import math
 from collections.abc import Sequence
@@ -30,6 +30,9 @@ class Space:
     `free` lists the variables that are not fixed, and `grid` holds for each of them the width of one
     integer in the unit box (0 if continuous). `names` serve only in messages.
     """
+
+    dtype: type[np.number] = np.float64
+    """Of the points that `decode` gives."""
 
     def __init__(
         self,
@@ -70,8 +73,40 @@ class Space:
         inside = (x >= self.bounds[:, 0]) & (x <= self.bounds[:, 1])
         return inside & (~self.integer | (x == np.floor(x))) if self.integer.any() else inside
 
+    def random_points(self, generator: np.random.Generator, count: int) -> Floats:
+        """In the form that `decode` takes."""
+        return generator.random((count, self.dimension))
+
     def _on_scale(self, x: Floats) -> Floats:
         return np.log(x, out=x.copy(), where=self._axes["is_log"])
+
+
+class Orders(Space):
+    """The points of {0 … size − 1}^size that hold no number twice. Searchers see them as they are."""
+
+    dtype = np.int16
+
+    def __init__(self, size: int) -> None:
+        super().__init__([(0, size - 1)] * size, np.ones(size, bool))
+
+    def decode(self, unit: Floats) -> Floats:
+        orders = unit if self.dimension else np.zeros((len(unit), 1))
+        return orders.astype(self.dtype, order="C")  # type: ignore[return-value]
+
+    def encode(self, x: Floats) -> Floats:
+        return x.astype(float)
+
+    def allows(self, x: Floats) -> Flags:
+        """A number is allowed only at the first place that it has in its row."""
+        places = np.argsort(x, axis=1, kind="stable")
+        is_first = np.empty(x.shape, bool)
+        with np.errstate(invalid="ignore"):
+            steps = np.diff(np.take_along_axis(x, places, axis=1), axis=1, prepend=-1)
+        np.put_along_axis(is_first, places, steps != 0, axis=1)
+        return super().allows(x) & is_first
+
+    def random_points(self, generator: np.random.Generator, count: int) -> Floats:
+        return super().random_points(generator, count).argsort(axis=1).astype(float)
 
 
 def _pairs(bounds: ArrayLike) -> Floats:

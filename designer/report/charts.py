@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from modular_ec.compiled import Floats
 
+LARGE, SMALL = (520, 270), (340, 150)
 _LEFT, _RIGHT, _TOP, _BOTTOM = 68, 22, 8, 22
 _MOST_TICKS = 5
 _LOG_FROM_RATIO = 100
@@ -70,21 +71,22 @@ class Axis:
 
 
 class Chart:
-    """Evaluations run along the bottom. Marks that fall outside the axis are left out."""
+    """`across` is an axis, or the number of evaluations along the bottom. Marks off the axes are left out."""
 
-    def __init__(self, title: str, evaluations: int, axis: Axis, *, small: bool = False) -> None:
-        self._title, self._across, self._axis = title, Axis(0, max(evaluations, _MOST_TICKS)), axis
-        self._width, self._height = (340, 150) if small else (520, 270)
+    def __init__(self, title: str, across: Axis | int, axis: Axis, size: tuple[int, int] = LARGE) -> None:
+        self._title, self._axis = title, axis
+        self._across = across if isinstance(across, Axis) else Axis(0, max(across, _MOST_TICKS))
+        self.width, self.height = size
         self._marks: list[str] = []
 
     def dots(self, x: ArrayLike, y: ArrayLike, style: str = "dots") -> Self:
-        path = "".join(f"M{left:.1f} {top:.1f}h0" for left, top in self._pixels(x, y))
+        path = "".join(f"M{left:.1f} {top:.1f}h0" for left, top in self.pixels(x, y))
         self._marks.append(f'<path class="{style}" d="{path}"/>')
         return self
 
     def steps(self, x: ArrayLike, y: ArrayLike, end: int, style: str = "steps") -> Self:
         """Each value holds until the next, and the last until `end`."""
-        if pixels := self._pixels(x, y):
+        if pixels := self.pixels(x, y):
             path = "M{:.1f} {:.1f}".format(*pixels[0]) + "".join(
                 f"H{left:.1f}V{top:.1f}" for left, top in pixels[1:]
             )
@@ -94,6 +96,13 @@ class Chart:
         return self
 
     def html(self) -> str:
+        title = escape(self._title)
+        return (
+            f'<figure><figcaption>{title}</figcaption><svg viewBox="0 0 {self.width} {self.height}" '
+            f'role="img" aria-label="{title}">{self.drawing()}</svg></figure>'
+        )
+
+    def drawing(self) -> str:
         grid = []
         for fraction, label in self._axis.ticks():
             top = self._top(fraction)
@@ -101,29 +110,27 @@ class Chart:
                 len(label) > _LONGEST_LABEL
             )
             grid.append(
-                f'<path class="grid" d="M{_LEFT} {top:.1f}H{self._width - _RIGHT}"/>'
+                f'<path class="grid" stroke="#8884" d="M{_LEFT} {top:.1f}H{self.width - _RIGHT}"/>'
                 f'<text x="{_LEFT - 6}" y="{top + 4:.1f}" text-anchor="end"{squeeze}>{escape(label)}</text>'
             )
         for fraction, label in self._across.ticks():
             grid.append(
-                f'<text x="{self._left(fraction):.1f}" y="{self._height - 5}" '
+                f'<text x="{self._left(fraction):.1f}" y="{self.height - 5}" '
                 f'text-anchor="middle">{label}</text>'
             )
-        title = escape(self._title)
-        return (
-            f'<figure><figcaption>{title}</figcaption><svg viewBox="0 0 {self._width} {self._height}" '
-            f'role="img" aria-label="{title}">{"".join(grid + self._marks)}</svg></figure>'
-        )
+        return "".join(grid + self._marks)
 
-    def _pixels(self, x: ArrayLike, y: ArrayLike) -> list[tuple[float, float]]:
+    def pixels(self, x: ArrayLike, y: ArrayLike) -> list[tuple[float, float]]:
         pairs = zip(self._across.fractions(x).tolist(), self._axis.fractions(y).tolist(), strict=True)
-        return [(self._left(across), self._top(up)) for across, up in pairs if 0 <= up <= 1]
+        return [
+            (self._left(across), self._top(up)) for across, up in pairs if 0 <= up <= 1 and 0 <= across <= 1
+        ]
 
     def _left(self, fraction: float) -> float:
-        return _LEFT + fraction * (self._width - _LEFT - _RIGHT)
+        return _LEFT + fraction * (self.width - _LEFT - _RIGHT)
 
     def _top(self, fraction: float) -> float:
-        return self._height - _BOTTOM - fraction * (self._height - _TOP - _BOTTOM)
+        return self.height - _BOTTOM - fraction * (self.height - _TOP - _BOTTOM)
 
 
 def thinned(items: np.ndarray, most: int) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import OptimizeResult
 
-from designer.report.charts import Axis, Chart, thinned
+from designer.report.charts import SMALL, Axis, Chart, thinned
 from modular_ec.compiled import Floats, Integers
 
 _MOST_DOTS = 1500
@@ -51,7 +51,7 @@ def convergence(result: OptimizeResult) -> list[Chart]:
 def variable(name: str, column: np.ndarray) -> Chart:
     rows = thinned(np.arange(len(column)), _MOST_SMALL_DOTS)
     values, axis = _placed(column[rows].tolist(), are_choices=column.dtype == object)
-    return Chart(name, len(column), axis, small=True).dots(rows + 1, values)
+    return Chart(name, len(column), axis, SMALL).dots(rows + 1, values)
 
 
 def parameter(name: str, series: Sequence[tuple[int, Any]], evaluations: int, style: str) -> Chart:
@@ -59,7 +59,7 @@ def parameter(name: str, series: Sequence[tuple[int, Any]], evaluations: int, st
     spent = [moment for moment, _ in kept]
     settings = ["random" if value is None else value for _, value in kept]
     values, axis = _placed(settings, are_choices=not all(isinstance(each, Real) for each in settings))
-    chart = Chart(name, max(evaluations, *spent), axis, small=True)
+    chart = Chart(name, max(evaluations, *spent), axis, SMALL)
     return chart.steps(spent, values, spent[-1], f"steps thin {style}").dots(
         spent, values, f"dots solid {style}"
     )

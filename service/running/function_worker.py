@@ -38,7 +38,7 @@ def main(name: str) -> None:
 
 def _attempt(function: Callable[..., Any], point: dict[str, Any]) -> Attempt:
     try:
-        values, constraints = read_outcome(function(point), None)
+        values, constraints = read_outcome(function(point), None, 1)
     except Exception as error:
         return _raised(error)
     return answered(values.item(), None if constraints is None else constraints[0].tolist())
