@@ -59,9 +59,8 @@ class History:
         self.y[rows], self.told[rows] = y, True
 
     def worst_violations(self, rows: slice | Integers) -> Floats:
-        """For each row, the largest constraint value or 0; NaN where the evaluation failed or is not told."""
-        worst = self.constraints[rows].max(axis=1, initial=0.0)
-        return np.where(has_values(self.y[rows]) & np.isfinite(worst), worst, np.nan)
+        """NaN also for a row that is not told."""
+        return worst_violations(self.y[rows], self.constraints[rows])
 
     def ranked_rows(self, sign: Sign, rows: Integers | None = None) -> Integers:
         """The usable ones among `rows` (all by default): least violation first, then least `sign` × value."""
@@ -87,6 +86,12 @@ class History:
 def has_values(y: Floats) -> Flags:
     """For each result, whether all of its objectives are finite."""
     return np.isfinite(y) if y.ndim == 1 else np.isfinite(y).all(axis=1)
+
+
+def worst_violations(y: Floats, constraints: Floats) -> Floats:
+    """For each result, the largest constraint value or 0; NaN where the evaluation failed."""
+    worst = constraints.max(axis=1, initial=0.0)
+    return np.where(has_values(y) & np.isfinite(worst), worst, np.nan)
 
 
 @kernel

@@ -1,17 +1,21 @@
 """The searches that need no design: MOEA/D for several objectives, and local search for orders."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
-from designer.policies.model import ModelChoice
+from designer.policies.model import Model, ModelChoice
 from designer.search import Search
 from modular_ec.compiled import Floats
 from modular_ec.evaluator import Account
 from modular_ec.run import Batch
 from modular_ec.searcher import Proposal, Searcher
 from modular_ec.space import Orders, Space
+
+_PATIENCE_WITH_ORDERS = 200
+"""A local search proposes single orders and often walks through known ones, which is no stagnation."""
 
 
 class SpecialistSearch(Search):
@@ -30,6 +34,8 @@ class SpecialistSearch(Search):
         super().__init__(account, np.random.SeedSequence(seed).spawn(1)[0], workers)
         self._new_searcher = partial(_maker(account.space, model), account.space.dimension, objectives)
         self._seed, self._x0 = seed, x0
+        if isinstance(account.space, Orders):
+            self.patience = _PATIENCE_WITH_ORDERS
         self._searcher: Searcher | None = None
         self._early_results: list[tuple[Floats, Floats, Floats | None]] = []
         self._proposals: dict[int, Proposal] = {}
@@ -85,9 +91,13 @@ def _maker(space: Space, model: ModelChoice) -> Callable[..., Searcher]:
         if model is not None:
             raise ValueError("a Permutation is searched without a model")
         return LocalSearch
-    from designer.multiobjective.search import MoeadSearch
+    from designer.multiobjective.search import TARGET, MoeadSearch
+    from designer.policies.q_policy import QPolicy
 
-    return partial(MoeadSearch, grid=space.grid, policy=model)
+    if isinstance(model, Model):
+        raise ValueError(f"this model is for one objective; several need one of the target {TARGET!r}")
+    policy = QPolicy.load(model, TARGET) if isinstance(model, str | os.PathLike) else model
+    return partial(MoeadSearch, grid=space.grid, policy=policy)
 
 
 def _as_searchers_read(values: Floats, violations: Floats | None) -> tuple[Floats, Floats | None]:

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.optimize import OptimizeResult
 
-from designer.report.charts import SMALL, Axis, Chart, thinned
-from modular_ec.compiled import Floats, Integers
+from designer.history import worst_violations
+from designer.report.charts import LARGE, SMALL, Axis, Chart, thinned
+from designer.results import Evaluations
+from modular_ec.compiled import Flags, Floats, Integers
 
 _MOST_DOTS = 1500
 _MOST_SMALL_DOTS = 300
@@ -17,14 +19,11 @@ _FAILURE_BINS = 40
 
 
 def convergence(result: OptimizeResult) -> list[Chart]:
-    _, y, constraints = result.history
-    count, sign = len(y), -1.0 if result.maximize else 1.0
-    violations = constraints.max(axis=1, initial=0.0)
-    usable = np.isfinite(y) & np.isfinite(violations)
-    feasible = usable & (violations == 0)
+    y, sign = result.history.y, -1.0 if result.maximize else 1.0
+    count, usable, feasible = len(y), ~np.isnan(_violations(result.history)), are_feasible(result.history)
     charts = []
     if feasible.any():
-        records = _records(np.where(feasible, sign * y, np.inf))
+        records = record_rows(np.where(feasible, sign * y, np.inf))
         shown = thinned(np.flatnonzero(usable), _MOST_DOTS)
         # The axis ends near the typical value, so that a penalty such as 1e30 does not flatten the rest.
         worst = sign * np.quantile(sign * y[feasible], 0.9, method="lower")
@@ -37,13 +36,19 @@ def convergence(result: OptimizeResult) -> list[Chart]:
         if len(gaps):
             chart = Chart("Distance from the final best value", count, Axis.around(gaps, log=True))
             charts.append(chart.steps(records[:-1] + 1, gaps, records[-1] + 1))
-    if len(infeasible := thinned(np.flatnonzero(usable & ~feasible), _MOST_DOTS)):
-        chart = Chart("Largest violation of a constraint", count, Axis.around(violations[infeasible]))
+    return charts + troubles(result.history, LARGE)
+
+
+def troubles(history: Evaluations, size: tuple[int, int]) -> list[Chart]:
+    violations, charts = _violations(history), []
+    count, usable = len(violations), ~np.isnan(violations)
+    if len(infeasible := thinned(np.flatnonzero(violations > 0), _MOST_DOTS)):
+        chart = Chart("Largest violation of a constraint", count, Axis.around(violations[infeasible]), size)
         charts.append(chart.dots(infeasible + 1, violations[infeasible], "dots infeasible"))
     if not usable.all():
         parts = np.array_split(np.arange(count), min(_FAILURE_BINS, -(-count // 10)))
         shares = [100 * (1 - usable[part].mean()) for part in parts]
-        chart = Chart("Failed evaluations, in percent", count, Axis(0, 100))
+        chart = Chart("Failed evaluations, in percent", count, Axis(0, 100), size)
         charts.append(chart.steps([part[0] for part in parts], shares, count, "steps infeasible"))
     return charts
 
@@ -65,10 +70,23 @@ def parameter(name: str, series: Sequence[tuple[int, Any]], evaluations: int, st
     )
 
 
-def _records(costs: Floats) -> Integers:
+def record_rows(costs: Floats) -> Integers:
     """The rows that improved on all before them. If many, the dense start keeps half of the places."""
     rows = np.flatnonzero(costs < np.minimum.accumulate(np.append(np.inf, costs[:-1])))
     return np.union1d(rows[: _MOST_STEPS // 2], thinned(rows, _MOST_STEPS // 2))
+
+
+def are_feasible(history: Evaluations) -> Flags:
+    return _violations(history) == 0
+
+
+def is_order(x: Any) -> bool:
+    """Only the points of a `Permutation` are arrays of integers."""
+    return isinstance(x, np.ndarray) and x.dtype.kind == "i"
+
+
+def _violations(history: Evaluations) -> Floats:
+    return worst_violations(history.y, history.constraints)
 
 
 def _typical_start(costs: Floats) -> float:

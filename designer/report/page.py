@@ -1,10 +1,9 @@
 """The report's sections. Every text that comes from a user passes through `escape`."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -14,31 +13,36 @@ from scipy.optimize import OptimizeResult
 from designer.explanation import Explanation
 from designer.files import write_atomically
 from designer.report import courses
-from designer.report.charts import Chart
+from designer.report.markup import LONGEST_TEXT, by_name, entries, grid, note, small_grid
 from modular_ec import Workflow
 from modular_ec.module import Module
 
-_MOST_SMALL_CHARTS = 24
-_MOST_TABLE_ROWS = 300
-_LONGEST_TEXT = 200
 _COLOURS = 6
 
 
-def write_report(result: OptimizeResult, path: str | os.PathLike[str]) -> None:
-    """Write one self-contained HTML page about a result of `minimize` or `Optimizer.result`."""
+def write_report(
+    result: OptimizeResult, path: str | os.PathLike[str], *, objective_names: Sequence[str] | None = None
+) -> None:
+    """Write one self-contained HTML page about a result of `minimize`, `pareto` or `Optimizer.result`."""
     if not isinstance(result, Mapping) or "explanation" not in result:
-        raise ValueError("a report needs a result of designer.minimize or of Optimizer.result")
-    design = result.design
+        raise ValueError("a report needs a result of designer.minimize, designer.pareto or Optimizer.result")
+    if objective_names is not None and len(objective_names) != np.size(result.maximize):
+        raise ValueError(
+            f"objective_names must have {np.size(result.maximize)} names, one for each objective"
+        )
     with np.errstate(all="ignore"):
-        sections = {
-            "Best point": "" if result.x is None else _table(_by_name(result.x), ".10g"),
-            "Convergence": _convergence(result),
-            "Workflow": "" if design is None else _tree(design.workflow) + "".join(map(_note, design.notes)),
-            "Budget by branch": _budget(result.explanation, result.nfev) if result.nfev else "",
-            "Parameters over time": _parameters(result.explanation, result.nfev),
-            "Variables over time": _variables(result) if result.nfev else "",
-            "Landscape features": _table(dict(sorted(design.features.items())), ".4g") if design else "",
-        }
+        if np.ndim(result.fun):
+            from designer.report.front_sections import front_sections  # It needs moocore.
+
+            sections = front_sections(result, objective_names)
+        else:
+            sections = {"Best point": _best_point(result.x), "Convergence": _convergence(result)}
+        if result.explanation is not None:
+            sections |= _design_sections(result)
+        if result.nfev and not courses.is_order(result.history.x):
+            sections["Variables over time"] = _variables(result)
+        if result.design is not None:
+            sections["Landscape features"] = entries(dict(sorted(result.design.features.items())), ".4g")
     body = "".join(f"<section><h2>{title}</h2>{html}</section>\n" for title, html in sections.items() if html)
     style = files("designer.report").joinpath("style.css").read_text(encoding="utf-8")
     page = (
@@ -51,10 +55,14 @@ def write_report(result: OptimizeResult, path: str | os.PathLike[str]) -> None:
 
 
 def _headline(result: OptimizeResult) -> str:
-    goal = "Highest" if result.maximize else "Lowest"
-    figures = {
-        f"{goal} value" if result.success else "Value": "none" if result.x is None else f"{result.fun:.10g}"
-    }
+    if np.ndim(result.fun):
+        figures = {
+            "Points of the front": f"{len(result.fun) * result.success:,}",
+            "Objectives": str(len(result.maximize)),
+        }
+    else:
+        title = ("Highest value" if result.maximize else "Lowest value") if result.success else "Value"
+        figures = {title: "none" if result.x is None else f"{result.fun:.10g}"}
     if "best_observed" in result:
         figures["Best single draw"] = f"{result.best_observed.fun:.6g}"
     if result.maxcv > 0:
@@ -68,12 +76,27 @@ def _headline(result: OptimizeResult) -> str:
     )
 
 
+def _best_point(x: Any) -> str:
+    if courses.is_order(x):
+        return f'<p class="order">{" ".join(map(str, x))}</p>'
+    return "" if x is None else entries(by_name(x), ".10g")
+
+
+def _design_sections(result: OptimizeResult) -> dict[str, str]:
+    design = result.design
+    return {
+        "Workflow": "" if design is None else _tree(design.workflow) + "".join(map(note, design.notes)),
+        "Budget by branch": _budget(result.explanation, result.nfev) if result.nfev else "",
+        "Parameters over time": _parameters(result.explanation, result.nfev),
+    }
+
+
 def _convergence(result: OptimizeResult) -> str:
     charts = courses.convergence(result)
     if not charts:
         return ""
     infeasible = " Red dots violate a constraint." * bool(result.history.constraints.size)
-    return _grid(charts, "large") + _note(
+    return grid(charts, "large") + note(
         f"By number of evaluations. Values far off the scale are not drawn.{infeasible}"
     )
 
@@ -118,50 +141,15 @@ def _parameters(explanation: Explanation, evaluations: int) -> str:
                 changing.append((title, series, evaluations, _colour(index)))
             else:
                 constant[title] = "random" if None in values else values.pop()
-    charts = _small_grid((courses.parameter(*each) for each in changing), len(changing))
-    return charts + (_note("These never changed:") + _table(constant, ".4g") if constant else "")
+    charts = small_grid((courses.parameter(*each) for each in changing), len(changing))
+    return charts + (note("These never changed:") + entries(constant, ".4g") if constant else "")
 
 
 def _variables(result: OptimizeResult) -> str:
     x = result.history.x
-    columns = _by_name(x if isinstance(x, Mapping) else x.T)
-    charts = (courses.variable(name[:_LONGEST_TEXT], column) for name, column in columns.items())
-    return _small_grid(charts, len(columns))
-
-
-def _by_name(values: Any) -> Mapping[str, Any]:
-    return (
-        values if isinstance(values, Mapping) else {f"x[{index}]": each for index, each in enumerate(values)}
-    )
-
-
-def _table(entries: Mapping[str, Any], float_format: str) -> str:
-    def text(value: Any) -> str:
-        return escape(format(value, float_format) if isinstance(value, float) else str(value)[:_LONGEST_TEXT])
-
-    shown = islice(entries.items(), _MOST_TABLE_ROWS)
-    rows = "".join(f"<div><dt>{text(name)}</dt><dd>{text(value)}</dd></div>" for name, value in shown)
-    return f'<dl class="table">{rows}</dl>{_left_out(len(entries), _MOST_TABLE_ROWS)}' if rows else ""
-
-
-def _small_grid(charts: Iterable[Chart], count: int) -> str:
-    return (
-        _grid(islice(charts, _MOST_SMALL_CHARTS), "small") + _left_out(count, _MOST_SMALL_CHARTS)
-        if count
-        else ""
-    )
-
-
-def _grid(charts: Iterable[Chart], size: str) -> str:
-    return f'<div class="charts {size}">{"".join(chart.html() for chart in charts)}</div>'
-
-
-def _left_out(count: int, most: int) -> str:
-    return _note(f"The first {most} of {count} are shown.") if count > most else ""
-
-
-def _note(text: str) -> str:
-    return f'<p class="note">{escape(text)}</p>'
+    columns = by_name(x if isinstance(x, Mapping) else x.T)
+    charts = (courses.variable(name[:LONGEST_TEXT], column) for name, column in columns.items())
+    return small_grid(charts, len(columns))
 
 
 def _colour(branch: int) -> str:

@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
-import numpy as np
-
+from designer.history import has_values
 from designer.objective import Crashes
 from designer.optimizer import Trial
 from service.running.attempt import Attempt, Simulator, Status
@@ -30,10 +29,8 @@ class Campaign:
         self._folder, self._optimizer = folder, folder.optimizer
         self._simulator, self._children = simulator, children
         values = self._optimizer.result().history.y
-        self._crashes = Crashes(bool(np.isfinite(values).any()), self._optimizer.budget)
-        self._has_constraint_count = self._crashes.has_returned or bool(
-            len(self._optimizer.configuration.samples.y)
-        )
+        self._crashes = Crashes(bool(has_values(values).any()), self._optimizer.budget)
+        self._has_a_value = self._crashes.has_returned
         # None wakes the loop for a signal. Only this kind of queue may be used in a signal handler.
         self._finished: queue.SimpleQueue[_Finished | None] = queue.SimpleQueue()
         self._suspicion: str | None = None
@@ -72,9 +69,7 @@ class Campaign:
         if self._suspicion is not None:
             # Nothing is kept, so that the mended command starts with its whole budget.
             self._folder.discard()
-            raise NeverWorkedError(
-                f"all {self._crashes.count} evaluations failed. In the last, {self._suspicion}"
-            )
+            raise NeverWorkedError(f"no evaluation gave a value. In the last, {self._suspicion}")
         return reason
 
     def _evaluate(self, trial: Trial) -> tuple[Trial, Attempt, float] | None:
@@ -105,17 +100,19 @@ class Campaign:
             self._crashes.note(ChildProcessError(attempt.complaint))
         except ChildProcessError as error:
             self._suspicion = str(error)
+        if attempt.is_miscounted and not self._has_a_value:
+            self._suspicion = attempt.complaint
 
     def _with_constraints_checked(self, attempt: Attempt) -> Attempt:
         if attempt.status is not Status.OK:
             return attempt
         count, expected = len(attempt.constraints or []), self._folder.history.constraint_count
-        if self._has_constraint_count and count != expected:
+        if (self._has_a_value or len(self._optimizer.configuration.samples.y)) and count != expected:
             complaint = (
                 f"it gave {count} constraint values, but earlier results or the samples have {expected}"
             )
             return Attempt(Status.NO_VALUE, complaint=complaint)
-        self._has_constraint_count = True
+        self._has_a_value = True
         return attempt
 
     def _limit(self, target: float | None, deadline: float) -> str | None:

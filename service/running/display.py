@@ -12,6 +12,7 @@ from scipy.optimize import OptimizeResult
 
 from designer.optimizer import Optimizer, Trial
 from service.running.attempt import Attempt, Status
+from service.running.points import plain
 
 
 @contextmanager
@@ -37,19 +38,27 @@ def progress_bar(optimizer: Optimizer) -> Iterator[Callable[[Trial, Attempt], No
 
 
 def _caption(best: OptimizeResult) -> str:
-    if best.x is None:
+    if math.isnan(best.maxcv):
         return "no value yet"
-    return f"least violation {best.maxcv:.3g}" if best.maxcv else f"best {best.fun:.7g}"
+    if best.maxcv:
+        return f"least violation {best.maxcv:.3g}"
+    if isinstance(best.fun, float):
+        return f"best {best.fun:.7g}"
+    return f"front of {len(best.fun)} points"
 
 
 def summary(result: OptimizeResult, history: Path) -> dict[str, Any]:
     """JSON has no NaN, so a missing value is null."""
     return {
-        "x": result.x,
-        **{name: float(result[name]) if math.isfinite(result[name]) else None for name in ("fun", "maxcv")},
+        **_point_and_value(result),
+        "maxcv": None if math.isnan(result.maxcv) else result.maxcv,
         "success": bool(result.success),
         **{name: result[name] for name in ("message", "nfev", "nfail", "seed")},
-        **({"best_observed": dict(result.best_observed)} if "best_observed" in result else {}),
+        **({"best_observed": _point_and_value(result.best_observed)} if "best_observed" in result else {}),
         "workflow": None if result.design is None else result.design.workflow.to_dict(),
         "history": str(history),
     }
+
+
+def _point_and_value(best: OptimizeResult) -> dict[str, Any]:
+    return {"x": plain(best.x), "fun": None if best.x is None else plain(best.fun)}

@@ -2,19 +2,21 @@
 
 import fcntl
 import json
-import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from designer.files import write_atomically
 from designer.minimization import resumed
 from designer.optimizer import Optimizer, Trial
 from modular_ec.workflow import check_version
-from service.running.attempt import Attempt, Status
+from service.running.attempt import Attempt, Status, Value
 from service.running.history_file import HistoryFile, Row
+from service.running.points import Point, named, names_of
 
 JOURNAL, ATTEMPTS, HISTORY = "journal.jsonl", "attempts.jsonl", "history.csv"
 FORMAT_VERSION = 1
@@ -22,10 +24,10 @@ FORMAT_VERSION = 1
 
 class _Entry(NamedTuple):
     trial: int
-    point: dict[str, Any]
+    point: Point
     status: str
     seconds: float
-    value: float
+    value: Value
     constraints: list[float] | None
 
 
@@ -56,7 +58,8 @@ class Folder:
         self, path: Path, command: list[str], fresh: Optimizer, model: Path | None, *, same_seed: bool
     ) -> None:
         self._attempts, self._journal = path / ATTEMPTS, path / JOURNAL
-        self.history = HistoryFile(path / HISTORY, fresh.configuration.domain.names or [])
+        configuration = fresh.configuration
+        self.history = HistoryFile(path / HISTORY, names_of(configuration.domain), configuration.objectives)
         entries = []
         if self._attempts.exists():
             entries = self._read_attempts(command)
@@ -68,7 +71,7 @@ class Folder:
         write_atomically(self._attempts, b"".join(map(_line, [header, *entries])))
         self.optimizer = resumed(fresh, self._journal, model, same_seed=same_seed)
         self._details = {entry.trial: (entry.status, entry.seconds) for entry in entries}
-        pending = {trial.id: trial.x for trial in self.optimizer.pending}
+        pending = {trial.id: named(trial.x) for trial in self.optimizer.pending}
         self.untold = {
             entry.trial: (Attempt(Status(entry.status), entry.value, entry.constraints), entry.seconds)
             for entry in entries
@@ -78,7 +81,7 @@ class Folder:
 
     def note(self, trial: Trial, attempt: Attempt, seconds: float) -> None:
         """For any thread: an append in one write does not mix with another."""
-        entry = _Entry(trial.id, trial.x, attempt.status, seconds, attempt.value, attempt.constraints)
+        entry = _Entry(trial.id, named(trial.x), attempt.status, seconds, attempt.value, attempt.constraints)
         with self._attempts.open("ab", buffering=0) as file:
             file.write(_line(entry))
 
@@ -90,14 +93,16 @@ class Folder:
             self.rewrite_history()
         else:
             self.history.append(
-                Row(trial.id, trial.x.values(), attempt.value, attempt.status, seconds, constraints)
+                Row(trial.id, named(trial.x).values(), attempt.value, attempt.status, seconds, constraints)
             )
 
     def rewrite_history(self) -> None:
         x, y, constraints = self.optimizer.result().history
         pending = {trial.id for trial in self.optimizer.pending}
         trials = [trial for trial in range(len(y) + len(pending)) if trial not in pending]
-        points = zip(*(column.tolist() for column in x.values()), strict=True)
+        points = zip(
+            *(column.tolist() for column in (x.values() if isinstance(x, dict) else [x])), strict=True
+        )
         rows = (
             Row(trial, point, value, *self._details_of(trial, value), limits)
             for trial, point, value, limits in zip(
@@ -110,9 +115,9 @@ class Folder:
         for path in (self.history.path, self._journal, self._attempts):
             path.unlink()
 
-    def _details_of(self, trial: int, value: float) -> tuple[str, float | None]:
+    def _details_of(self, trial: int, value: Value) -> tuple[str, float | None]:
         """A power cut can lose details, which unlike results are not forced to the disk."""
-        return self._details.get(trial, (Status.OK if math.isfinite(value) else Status.NO_VALUE, None))
+        return self._details.get(trial, (Status.OK if np.isfinite(value).all() else Status.NO_VALUE, None))
 
     def _read_attempts(self, command: list[str]) -> list[_Entry]:
         first, *lines = self._attempts.read_bytes().split(b"\n")

@@ -11,26 +11,27 @@ from typing import Any
 
 from service.running.attempt import Attempt, Status, crashed, timed_out
 from service.running.children import Children
+from service.running.points import plain
 
 
 class Function:
     """A worker that crashes or overruns costs one evaluation, and is replaced."""
 
-    def __init__(self, name: str, timeout: float, children: Children) -> None:
+    def __init__(self, name: str, timeout: float, children: Children, objectives: int = 1) -> None:
         if not all(name.partition(":")):
             raise ValueError(f"--objective takes module:function, such as model:loss, not {name!r}")
-        self._name, self._timeout, self._children = name, timeout, children
+        self._name, self._timeout, self._children, self._objectives = name, timeout, children, objectives
         self._idle: queue.SimpleQueue[Popen[bytes]] = queue.SimpleQueue()
         self._idle.put(self._new_worker())
 
-    def __call__(self, trial: int, point: dict[str, Any]) -> Attempt:
+    def __call__(self, trial: int, point: Any) -> Attempt:
         try:
             worker = self._idle.get_nowait()
         except queue.Empty:
             worker = self._new_worker()
         assert worker.stdin is not None
         with suppress(BrokenPipeError):
-            worker.stdin.write(json.dumps(point).encode() + b"\n")
+            worker.stdin.write(json.dumps(plain(point)).encode() + b"\n")
             worker.stdin.flush()
         attempt = self._reply(worker, self._timeout)
         if worker.returncode is None:
@@ -39,7 +40,14 @@ class Function:
 
     def _new_worker(self) -> Popen[bytes]:
         """Its first reply says whether the import worked, which is not counted against the time-out."""
-        arguments = [sys.executable, "-P", "-m", "service.running.function_worker", self._name]
+        arguments = [
+            sys.executable,
+            "-P",
+            "-m",
+            "service.running.function_worker",
+            self._name,
+            str(self._objectives),
+        ]
         worker = self._children.start(arguments, stdin=PIPE, stderr=None)
         if (greeting := self._reply(worker, math.inf)).status is not Status.OK:
             raise ValueError(f"cannot load the objective {self._name}: {greeting.complaint}")

@@ -10,11 +10,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from designer.objective import read_outcome
-from service.running.attempt import Attempt, Status, answered
+import numpy as np
+
+from designer.objective import WrongCountError, read_outcome
+from service.running.attempt import Attempt, Status, answered, miscounted
 
 
-def main(name: str) -> None:
+def main(name: str, objectives: int) -> None:
     # The objective must neither read the requests nor print into the replies.
     requests = os.fdopen(os.dup(sys.stdin.fileno()))
     reply = partial(print, file=os.fdopen(os.dup(sys.stdout.fileno()), "w"), flush=True)
@@ -33,15 +35,18 @@ def main(name: str) -> None:
         return
     reply(json.dumps(Attempt(Status.OK)))
     for line in requests:
-        reply(json.dumps(_attempt(function, json.loads(line))))
+        reply(json.dumps(_attempt(function, json.loads(line), objectives)))
 
 
-def _attempt(function: Callable[..., Any], point: dict[str, Any]) -> Attempt:
+def _attempt(function: Callable[..., Any], point: Any, objectives: int) -> Attempt:
     try:
-        values, constraints = read_outcome(function(point), None, 1)
+        returned = function(np.array(point) if isinstance(point, list) else point)
+        values, constraints = read_outcome(returned, None, objectives)
+    except WrongCountError as error:
+        return miscounted(f"{error} (here, --n-objectives)")
     except Exception as error:
         return _raised(error)
-    return answered(values.item(), None if constraints is None else constraints[0].tolist())
+    return answered(values.ravel().tolist(), None if constraints is None else constraints[0].tolist())
 
 
 def _raised(error: Exception) -> Attempt:
@@ -50,4 +55,4 @@ def _raised(error: Exception) -> Attempt:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(sys.argv[1], int(sys.argv[2]))

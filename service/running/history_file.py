@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from designer.files import write_atomically
+from service.running.attempt import Value
 
-_OWN_COLUMN = re.compile(r"trial|value|status|seconds|constraint_\d+", re.IGNORECASE)
+_OWN_COLUMN = re.compile(r"trial|value(_\d+)?|status|seconds|constraint_\d+", re.IGNORECASE)
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -18,21 +19,22 @@ _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 class Row(NamedTuple):
     trial: int
     point: Iterable[Any]
-    value: float
+    value: Value
     status: str
     seconds: float | None
     constraints: Sequence[float]
 
 
 class HistoryFile:
-    def __init__(self, path: Path, names: Sequence[str]) -> None:
+    def __init__(self, path: Path, names: Sequence[str], objectives: int) -> None:
         self.path, self.constraint_count = path, 0
-        self._names = [f"variable_{name}" if _OWN_COLUMN.fullmatch(name) else name for name in names]
+        self._value_names = value_names(objectives)
+        self._names = list(map(column_name, names))
 
     def rewrite(self, rows: Iterable[Row], constraint_count: int) -> None:
         self.constraint_count = constraint_count
         constraints = [f"constraint_{number}" for number in range(1, constraint_count + 1)]
-        header = ["trial", *self._names, "value", "status", "seconds", *constraints]
+        header = ["trial", *self._names, *self._value_names, "status", "seconds", *constraints]
         write_atomically(self.path, _encoded([header, *map(self._cells, rows)]))
 
     def append(self, row: Row) -> None:
@@ -41,7 +43,16 @@ class HistoryFile:
 
     def _cells(self, row: Row) -> list[Any]:
         constraints = row.constraints or [math.nan] * self.constraint_count
-        return [row.trial, *row.point, row.value, row.status, row.seconds, *constraints]
+        values = row.value if isinstance(row.value, list) else [row.value] * len(self._value_names)
+        return [row.trial, *row.point, *values, row.status, row.seconds, *constraints]
+
+
+def column_name(variable: str) -> str:
+    return f"variable_{variable}" if _OWN_COLUMN.fullmatch(variable) else variable
+
+
+def value_names(objectives: int) -> list[str]:
+    return ["value"] if objectives == 1 else [f"value_{number}" for number in range(1, objectives + 1)]
 
 
 def _encoded(rows: Iterable[Iterable[Any]]) -> bytes:
@@ -51,6 +62,8 @@ def _encoded(rows: Iterable[Iterable[Any]]) -> bytes:
 
 
 def _safe(cell: Any) -> Any:
+    if isinstance(cell, list):
+        return " ".join(map(str, cell))
     if isinstance(cell, str) and cell.startswith(_FORMULA_MARKS):
         return f"'{cell}"
     return None if isinstance(cell, float) and math.isnan(cell) else cell

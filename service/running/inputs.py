@@ -1,6 +1,7 @@
-"""The optional files that a run starts from."""
+"""The options and optional files that a run starts from."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -10,33 +11,98 @@ import typer
 
 from designer.designs import Design, DesignChoice
 from designer.domain import Domain
-from designer.variables import Categorical, Variable
+from designer.inputs import checked_objectives
+from designer.variables import Categorical, Permutation, Variable
 from modular_ec.compiled import Floats
+from service.running.history_file import column_name, value_names
+from service.running.points import ORDER
 from service.tables import read_samples
 from service.tables.formats import read_table
 from service.tables.roles import has_column
+from service.tables.samples import Samples
+from service.tables.table import Table
+
+_IS_MAXIMISED = {"min": False, "minimize": False, "max": True, "maximize": True}
+
+
+def objectives_of(count: int | None, directions: str | None, maximize: bool) -> tuple[int, list[bool]]:
+    """How many there are, and for each whether it is maximised."""
+    if directions is None:
+        objectives = checked_objectives(count or 1)
+        return objectives, [maximize] * objectives
+    words = directions.lower().replace(",", " ").split()
+    if not words or not _IS_MAXIMISED.keys() >= set(words):
+        raise ValueError(
+            f"--directions takes min or max for each objective, as in min,max; not {directions!r}."
+        )
+    if maximize or count not in (None, len(words)):
+        raise ValueError(
+            f"--directions has {len(words)} entries, and contradicts --maximize or --n-objectives."
+        )
+    return len(words), [_IS_MAXIMISED[word] for word in words]
 
 
 def samples_in(
-    path: Path, objective: str | None, space: Mapping[str, Variable]
+    path: Path, columns: list[str], space: Mapping[str, Variable] | Permutation, objectives: int
 ) -> tuple[Any, Floats, Floats]:
-    """Points, values, and the constraint values in the columns constraint_1, constraint_2 and so on."""
-    samples, domain, table = read_samples(path, objective, space=space), Domain(space), read_table(path, None)
-    names = list(takewhile(lambda name: has_column(table, name), (f"constraint_{n}" for n in count(1))))
-    constraints = np.array([read_samples(path, name, space=space).y for name in names])
-    # A fixed variable needs no column: its lower bound is its value.
+    """Points, the values in `columns`, and constraint values in constraint_1, constraint_2 and so on."""
+    if columns and len(columns) != objectives:
+        raise ValueError(f"give --samples-objective once for each of the {objectives} objectives.")
+    table = read_table(path, None)
+    names = [
+        *(columns or ([None] if objectives == 1 else value_names(objectives))),
+        *takewhile(lambda name: has_column(table, name), (f"constraint_{n}" for n in count(1))),
+    ]
+    if isinstance(space, Permutation):
+        readings = [read_samples(path, name, [ORDER]) for name in names]
+    else:
+        in_table = {_column_name(table, name): each for name, each in space.items()}
+        readings = [read_samples(path, name, space=in_table) for name in names]
+    for note in dict.fromkeys(note for each in readings[:objectives] for note in each.notes):
+        if not note.startswith(f"Column {ORDER!r} is a category"):
+            typer.echo(f"{path.name}: {note}", err=True)
+    # Only a last row, taken for a total, can be in one reading and not in another.
+    kept = min(len(each.y) for each in readings)
+    results = np.column_stack([each.y[:kept] for each in readings])
+    samples = replace(readings[0], x=readings[0].x[:kept])
+    points = (
+        _orders(samples, space.size, path)
+        if isinstance(space, Permutation)
+        else _columns(samples, space, table)
+    )
+    return points, results[:, :objectives], results[:, objectives:]
+
+
+def _column_name(table: Table, name: str) -> str:
+    return column_name(name) if has_column(table, column_name(name)) else name
+
+
+def _columns(samples: Samples, space: Mapping[str, Variable], table: Table) -> dict[str, Any]:
+    """A fixed variable needs no column: its lower bound is its value."""
+    found = dict(zip(samples.names, samples.x.T, strict=True))
     columns = {
-        name: np.full(len(samples.y), low) for name, (low, _) in zip(space, domain.space.bounds, strict=True)
-    } | dict(zip(samples.names, samples.x.T, strict=True))
-    points = {
+        name: found.get(_column_name(table, name), np.full(len(samples.x), low))
+        for name, low in zip(space, Domain(space).space.bounds[:, 0], strict=True)
+    }
+    return {
         name: [each.choices[int(place)] for place in columns[name]]
         if isinstance(each, Categorical)
         else columns[name]
         for name, each in space.items()
     }
-    for note in samples.notes:
-        typer.echo(f"{path.name}: {note}", err=True)
-    return points, samples.y, constraints.reshape(len(names), len(samples.y)).T
+
+
+def _orders(samples: Samples, size: int, path: Path) -> list[list[int]]:
+    labels = next(iter(samples.choices.values()), None)
+    texts = [str(code if labels is None else labels[int(code)]) for code in samples.x[:, 0]]
+    orders = [text.strip("[]()").replace(",", " ").split() for text in texts]
+    for order, position in zip(orders, samples.positions, strict=False):
+        if len(order) != size or not all(map(str.isdecimal, order)):
+            raise ValueError(
+                f"{path.name}: in {samples.unit} {position}, "
+                f"{ORDER!r} must be {size} whole numbers with spaces between."
+            )
+    return [list(map(int, order)) for order in orders]
 
 
 def design_named(text: str) -> DesignChoice:

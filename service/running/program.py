@@ -10,6 +10,7 @@ from typing import Any
 
 from service.running.attempt import Attempt, Status, crashed, read_line, timed_out
 from service.running.children import Children
+from service.running.points import named
 from service.running.template import Template
 
 KEPT_BYTES = 1 << 20
@@ -24,10 +25,11 @@ class Program:
     template: Template
     timeout: float
     children: Children
+    objectives: int = 1
 
-    def __call__(self, trial: int, point: dict[str, Any]) -> Attempt:
+    def __call__(self, trial: int, point: Any) -> Attempt:
         try:
-            process = self.children.start(self.template.fill(trial, point), stdin=DEVNULL, stderr=PIPE)
+            process = self.children.start(self.template.fill(trial, named(point)), stdin=DEVNULL, stderr=PIPE)
         except OSError as error:
             return Attempt(Status.CRASHED, complaint=f"it could not be started: {error}")
         with process:
@@ -39,7 +41,7 @@ class Program:
         if exit_status is None:
             attempt = timed_out(self.timeout)
         else:
-            attempt = crashed(exit_status) if exit_status else _read_output(output)
+            attempt = crashed(exit_status) if exit_status else _read_output(output, self.objectives)
         if attempt.status is not Status.OK and (shown := errors[-_SHOWN_BYTES:].strip()):
             complaint = f"{attempt.complaint}. Its stderr ends:\n{shown.decode(errors='replace')}"
             return attempt._replace(complaint=complaint)
@@ -68,8 +70,8 @@ def _ends_of_streams(process: Popen[bytes], deadline: float) -> list[bytearray]:
                     process.wait(_POLL_SECONDS)
 
 
-def _read_output(output: bytearray) -> Attempt:
+def _read_output(output: bytearray, objectives: int) -> Attempt:
     lines = output.rstrip().splitlines()
     if len(output) == KEPT_BYTES and len(lines) <= 1:
         return Attempt(Status.NO_VALUE, complaint=f"its last {KEPT_BYTES} bytes of output hold no whole line")
-    return read_line(lines[-1].decode("utf-8-sig", errors="replace").strip() if lines else "")
+    return read_line(lines[-1].decode("utf-8-sig", errors="replace").strip() if lines else "", objectives)

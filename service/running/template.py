@@ -51,4 +51,6 @@ def as_text(value: Any) -> str:
     """Floats keep every digit. Parsers such as argparse take -1e-05 for an option, but not -0.00001."""
     if isinstance(value, float) and _SMALLEST_WITHOUT_EXPONENT < abs(value) < 1:
         return np.format_float_positional(value)
+    if isinstance(value, list):
+        return ",".join(map(str, value))
     return value if isinstance(value, str) else json.dumps(value)
