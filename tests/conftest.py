@@ -5,6 +5,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -72,3 +73,28 @@ def postgres_url(_postgres_server):
     with psycopg.connect(f"{_postgres_server}/postgres", autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name}")
     return f"{_postgres_server}/{name}"
+
+
+_RAY_HEAD = """
+import sys, ray
+small = {"num_cpus": 1, "num_gpus": 0, "object_store_memory": 80_000_000}
+cluster = ray.init("local", include_dashboard=False, _temp_dir=sys.argv[1], **small)
+print(cluster.address_info["gcs_address"], flush=True)
+sys.stdin.read()
+"""
+
+
+@pytest.fixture
+def ray_address(monkeypatch):
+    """A Ray cluster of one node that keeps to loopback. docs/deployment.md explains each setting."""
+    monkeypatch.setenv("RAY_AUTH_TOKEN", uuid.uuid4().hex)
+    with tempfile.TemporaryDirectory(prefix="ray") as home:  # A short path, since Ray puts sockets there.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")  # Without it, Ray probes for cloud metadata.
+        quiet = {"HOME": home, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        with subprocess.Popen(
+            [sys.executable, "-c", _RAY_HEAD, home], env=os.environ | quiet, **pipes
+        ) as head:
+            address = head.stdout.readline().strip()
+            assert address.startswith("127.0.0.1:")
+            yield address

@@ -28,7 +28,7 @@ class RayExecutor(Executor):
 
     def __init__(self, address: str) -> None:
         if ray_host(address) in ("localhost", "127.0.0.1", "::1"):
-            # Otherwise Ray swaps a loopback address for the one that it finds by dialling a public DNS server.
+            # Otherwise Ray swaps a loopback address for the one that it finds by dialling a public host.
             # It reads the setting on import and, whatever the name says, on Linux too.
             os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
         import ray

@@ -10,9 +10,9 @@ SILENCE_SECONDS = 20
 
 
 class Order(NamedTuple):
-    """Train in `folder / RUN`, which holds the job's checkpoint if it has one."""
+    """Train in `folder / RUN`, from the checkpoint there if there is one. `target` has a Target's fields."""
 
-    target: str
+    target: dict[str, str]
     recipe: dict[str, Any]
     folder: Path
     start_from: Path | None

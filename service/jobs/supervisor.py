@@ -99,7 +99,7 @@ class Supervisor:
             start_from = folder / "start"
             extract(self._models.archive(job.start_from), start_from)
         return Order(
-            target=job.target,
+            target=TARGETS[job.target]._asdict(),
             recipe=job.recipe | local_settings(job.family, job.problems, self._settings.data_dir),
             folder=folder,
             start_from=start_from,

@@ -45,9 +45,9 @@ def work(order: Order, supervisor: Connection) -> None:
 
 
 def _train(order: Order, pool: Executor, supervisor: Connection) -> None:
-    from designer.training.targets import TARGETS
+    from designer.training.targets import Target
 
-    target = TARGETS[order.target]
+    target = Target(**order.target)
     stage = target.stage(target.recipe(order.recipe), order.folder / RUN, order.start_from)
     default_score = stage.default_score(pool) if order.default_score is None else order.default_score
     reporter = _Reporter(stage, default_score, supervisor)
