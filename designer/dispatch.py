@@ -55,13 +55,6 @@ class Dispatcher:
         self.budget += evaluations
         self._allot()
 
-    def _allot(self) -> None:
-        """The search gets what is left of the budget, less the referee's part."""
-        unproposed = self.budget - (self.history.count - self.first)
-        account = self.search.account
-        account.budget = account.handed_out + unproposed - self._noisy * noise.reserve_for(unproposed)
-        self.referee = None
-
     def ask(self, count: int | None) -> slice:
         """`count` rows, or fewer at the end. For None, whole batches: at least one row for each worker."""
         search, history = self.search, self.history
@@ -78,13 +71,12 @@ class Dispatcher:
             self.issued + wanted - before, stale
         ):
             stale = stale + 1 if history.count == before else 0
-        rows = slice(
-            self.issued, history.count if count is None else min(self.issued + wanted, history.count)
-        )
-        self.issued = rows.stop
-        self.outstanding += rows.stop - rows.start
-        self._most_outstanding = max(self._most_outstanding, self.outstanding - len(self._strays))
-        return rows
+        start = self.issued
+        self.issued = history.count if count is None else min(start + wanted, history.count)
+        self.outstanding += self.issued - start
+        if self.outstanding > self._most_outstanding:
+            self._most_outstanding = max(self._most_outstanding, self.outstanding - len(self._strays))
+        return slice(start, self.issued)
 
     def tell(self, rows: slice | Integers, values: Floats, constraints: Floats | None) -> None:
         """The rows must be issued and not yet told."""
@@ -115,6 +107,13 @@ class Dispatcher:
         values, constraints = former.history.y[told], former.history.constraints[told]
         self.history.prepare_for(values, constraints)
         self.tell(told, values, constraints)
+
+    def _allot(self) -> None:
+        """The search gets what is left of the budget, less the referee's part."""
+        unproposed = self.budget - (self.history.count - self.first)
+        account = self.search.account
+        account.budget = account.handed_out + unproposed - self._noisy * noise.reserve_for(unproposed)
+        self.referee = None
 
     def _propose(self, wanted: int, stale: int) -> bool:
         """Adds a batch's new points to the history. False if there is nothing more to propose."""
@@ -171,7 +170,8 @@ class Dispatcher:
         is_all_told = not self.outstanding and self.issued == self.history.count
         for each in self._open:
             if is_all_told or self._is_ready(each):
-                self.search.tell(each.batch, *self._results(each.rows), each.repeats)
+                costs, constraints, violations = self._results(each.rows)
+                self.search.tell(each.batch, costs, constraints, violations, each.repeats)
             else:
                 waiting.append(each)
         self._open = waiting

@@ -142,7 +142,7 @@ class Journal:
             raise ValueError(f"cannot load {path} as a saved run: {cause}") from None
 
     def _note(self, kind: int, count: int, rows: slice) -> None:
-        self._calls.extend((kind, count, rows.start, rows.stop))
+        self._calls.fromlist([kind, count, rows.start, rows.stop])
         if self.path is not None:
             with self.path.open("ab") as file:
                 file.write(_line(self._event(kind, count, rows.start, rows.stop)))

@@ -75,7 +75,8 @@ class Evaluator(Account):
         """
         self.spent += len(values) - repeats
         cost, least, failures = self._rank(points, values, violations)
-        self.failures = min(self.failures + failures, self.spent)
+        if failures:
+            self.failures = min(self.failures + failures, self.spent)
         return cost, least
 
     def admit(self, x: Floats, values: Floats, violations: Floats | None = None) -> tuple[Floats, Floats]:
@@ -98,12 +99,13 @@ class Evaluator(Account):
             self.is_constrained = True
             self._weigh_penalty(violations)
             cost, least, row, violation = _add_penalty(cost, violations, self._penalty_weight)
-        if cost[least] < self.best_cost:
-            self.best_cost = float(cost[least])
+        if (least_cost := cost.item(least)) < self.best_cost:
+            self.best_cost = least_cost
             self.best_point = points[least].copy()
             self._steering_violation = 0.0 if violations is None else float(violations[least])
-        if (violation, values[row]) < (self.best_violation, self.best_value) and cost[row] < FAILED:
-            self.best_violation, self.best_value = violation, float(values[row])
+        value = values.item(row)
+        if (violation, value) < (self.best_violation, self.best_value) and cost.item(row) < FAILED:
+            self.best_violation, self.best_value = violation, value
             self._answer = points[row : row + 1].copy()
         return cost, least, failures
 
