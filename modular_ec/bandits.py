@@ -26,7 +26,7 @@ class Bandit:
     - "ucb": the best estimate + `exploration` · √(2 ln t / plays), which is UCB1 (Auer et al., 2002).
     - "probability-matching": in proportion to the estimates, with a share `exploration` spread evenly.
 
-    An estimate moves by `rate` of the way to each new reward. With a rate of 0 it is their mean.
+    An estimate is the mean of an arm's first 1 / `rate` rewards, then moves by `rate` of the way to each.
     """
 
     def __init__(
@@ -85,8 +85,7 @@ def choose_arm(arms: Floats, rule: Floats, stream: Stream) -> int:
 @kernel
 def reward_arm(arms: Floats, rule: Floats, arm: int, reward: float) -> None:
     arms[PLAYS, arm] += 1.0
-    is_mean = rule[RATE] == 0.0 or arms[PLAYS, arm] == 1.0
-    rate = 1.0 / arms[PLAYS, arm] if is_mean else rule[RATE]
+    rate = max(rule[RATE], 1.0 / arms[PLAYS, arm])
     arms[ESTIMATE, arm] += rate * (reward - arms[ESTIMATE, arm])
 
 

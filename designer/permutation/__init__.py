@@ -1,0 +1,1 @@
+"""Flow shops, tours and assignments, searched by compiled code."""

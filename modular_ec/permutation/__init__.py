@@ -1,0 +1,1 @@
+"""Adaptive local search on orders, for one objective or several (Blot et al., 2018)."""
