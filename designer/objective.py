@@ -52,15 +52,21 @@ class Objective:
 
 def read_outcome(returned: Any, count: int | None, objectives: int) -> Outcome:
     """`returned` is the values, or a pair of them and constraint values; for a batch, `count` of each."""
-    if isinstance(returned, tuple) and len(returned) == 2 and _has_constraints(*returned, count, objectives):
-        return checked_outcome(*returned, count, objectives)
+    if isinstance(returned, tuple) and len(returned) == 2:
+        first, second = returned
+        if _has_constraints(first, second, count, objectives):
+            return checked_outcome(first, second, count, objectives)
     return checked_outcome(returned, None, count, objectives)
 
 
 def checked_outcome(value: Any, constraints: Any, count: int | None, objectives: int) -> Outcome:
-    if value is None or isinstance(value, str | bytes) or np.iscomplexobj(value):
-        raise TypeError(f"the objective must return {_wanted(count, objectives)}, not {value!r:.100}")
-    values = np.array(value, float, order="C")
+    try:
+        values = np.array(value, order="C")
+    except ValueError:  # It is ragged.
+        raise WrongCountError(_complaint(count, objectives, f"{value!r:.100}")) from None
+    if value is None or values.dtype.kind in "SUc":
+        raise TypeError(_complaint(count, objectives, f"{value!r:.100}"))
+    values = values.astype(float, copy=False)
     if objectives == 1:
         values = _single_values(values, count)
     else:
@@ -88,9 +94,7 @@ def _has_constraints(first: Any, second: Any, count: int | None, objectives: int
 def _single_values(values: Floats, count: int | None) -> Floats:
     if values.size != (count or 1):
         hint = SEVERAL_OBJECTIVES * (values.size > (count or 1))
-        raise WrongCountError(
-            f"the objective must return {_wanted(count, 1)}, not an array of shape {values.shape}{hint}"
-        )
+        raise WrongCountError(_complaint(count, 1, f"an array of shape {values.shape}{hint}"))
     return values.ravel()
 
 
@@ -101,18 +105,17 @@ def _rows_of_values(values: Floats, count: int | None, objectives: int) -> Float
         return values.reshape(shape)
     if values.size == 1 and not np.isfinite(values).any():
         return np.full(shape, values.item())
-    given = values.size if count is None else f"an array of shape {values.shape}"
-    raise WrongCountError(
-        f"n_objectives is {objectives}: the objective must return {_wanted(count, objectives)}, not {given}"
-    )
+    given = str(values.size) if count is None else f"an array of shape {values.shape}"
+    raise WrongCountError(_complaint(count, objectives, given))
 
 
-def _wanted(count: int | None, objectives: int) -> str:
+def _complaint(count: int | None, objectives: int, given: str) -> str:
     if objectives == 1:
-        return "one number" if count is None else f"{count} numbers, one for each row"
-    if count is None:
-        return f"{objectives} numbers"
-    return f"an array of shape ({count}, {objectives}) or a tuple of its columns"
+        wanted = "one number" if count is None else f"{count} numbers, one for each row"
+        return f"the objective must return {wanted}, not {given}"
+    table = f"an array of shape ({count}, {objectives}) or a tuple of its columns"
+    wanted = f"{objectives} numbers" if count is None else table
+    return f"n_objectives is {objectives}, so the objective must return {wanted}, not {given}"
 
 
 def joined(outcome: Outcome, extra: Floats | None) -> Outcome:

@@ -43,7 +43,7 @@ class DesignerSampler(BaseSampler):
             sampler `n_trials`. Whenever the study goes past it, as many again are planned.
         independent_sampler: Draws the first trial, and parameters that only some trials have. TPE by default.
 
-    The other arguments are those of `designer.minimize`.
+    The other arguments are those of `designer.minimize`, or with several objectives `designer.pareto`.
     """
 
     def __init__(
@@ -80,9 +80,9 @@ class DesignerSampler(BaseSampler):
         self._independent.reseed_rng()
 
     def before_trial(self, study: Study, trial: FrozenTrial) -> None:
-        if len(study.directions) > 1:
+        if len(study.directions) > 1 and (self._noisy or self._design is not None):
             raise ValueError(
-                f"DesignerSampler takes one objective, but the study has {len(study.directions)}"
+                f"noisy and design are for one objective, but the study has {len(study.directions)}"
             )
         with self._lock:
             if study.study_name != self._study_name:
@@ -123,7 +123,7 @@ class DesignerSampler(BaseSampler):
     ) -> None:
         """A pruned trial counts as failed: its last report cannot be compared with a final value."""
         self._independent.after_trial(study, trial, state, values)
-        value = values[0] if state is TrialState.COMPLETE and values else math.nan
+        value = _values(study, state, values)
         with self._lock:
             if trial.number in self._asked:
                 search, asked = self._asked.pop(trial.number)
@@ -135,7 +135,9 @@ class DesignerSampler(BaseSampler):
                 )
                 if is_as_asked:
                     search.optimizer.tell(asked, value, _constraints(trial, search.constraint_names) or None)
-                    if math.isfinite(value) and not trial.constraints.keys() <= set(search.constraint_names):
+                    if np.isfinite(value).all() and not trial.constraints.keys() <= set(
+                        search.constraint_names
+                    ):
                         self._news = trial.number
                     return
                 search.spare.append(asked)
@@ -157,29 +159,37 @@ class DesignerSampler(BaseSampler):
         constraint_names = sorted({name for each in known for name in each.constraints})
         samples = (
             [{name: _coordinate(space[name], each.params[name]) for name in space} for each in known],
-            [each.value if each.state is TrialState.COMPLETE else math.nan for each in known],
+            [_values(study, each.state, each.values) for each in known],
             [_constraints(each, constraint_names) for each in known],
         )
         optimizer = Optimizer(
             {name: _variable(each) for name, each in space.items()},
             budget=self._budget - number % self._budget,
+            n_objectives=len(study.directions),
             # A resumed study, or another process with the same seed, must not draw the same points again.
             seed=int(np.random.SeedSequence([self._seed, number]).generate_state(1)[0]),
             samples=samples if known else None,
             design=self._design,
-            maximize=study.direction is StudyDirection.MAXIMIZE,
+            maximize=[each is StudyDirection.MAXIMIZE for each in study.directions],
             noisy=self._noisy,
             model=self._model,
         )
         return _Search(optimizer, space, constraint_names, [])
 
 
-def _is_new_best(optimizer: Optimizer, trial: FrozenTrial, value: float) -> bool:
-    if not math.isfinite(value):
+def _values(study: Study, state: TrialState, values: Sequence[float] | None) -> Sequence[float]:
+    return values if state is TrialState.COMPLETE and values else [math.nan] * len(study.directions)
+
+
+def _is_new_best(optimizer: Optimizer, trial: FrozenTrial, values: Sequence[float]) -> bool:
+    """With several objectives, whether it betters the best in one of them."""
+    if not np.isfinite(values).all():
         return False
-    best, sign = optimizer.progress(), -1 if optimizer.configuration.maximize else 1
+    best, sign = optimizer.progress(), optimizer.configuration.sign
     violation = max([0.0, *trial.constraints.values()])
-    return best.x is None or (violation, sign * value) < (best.maxcv, sign * best.fun)
+    if violation != best.maxcv:
+        return math.isnan(best.maxcv) or violation < best.maxcv
+    return bool((sign * np.array(values) < np.atleast_2d(sign * best.fun).min(axis=0)).any())
 
 
 def _constraints(trial: FrozenTrial, names: list[str]) -> list[float]:

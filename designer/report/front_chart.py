@@ -12,11 +12,11 @@ from designer.report.charts import Axis, Chart, thinned
 from modular_ec.compiled import Floats
 
 _MOST_POINTS, _MOST_OTHERS = 500, 1500
-_MOST_OBJECTIVES_IN_PAIRS = 4
+_MOST_OBJECTIVES_IN_PAIRS, _MOST_TITLES_IN_A_ROW = 4, 6
 _WIDTH = 1020
 _PANELS_IN_A_ROW = 3
-_LONE_PANEL, _PANEL = (740, 420), (326, 270)
-_TITLE_ROOM = 18
+_LONE_PANEL, _PANEL = (740, 420), (306, 270)
+_TITLE_ROOM, _GAP = 14, 22
 _AXIS_TOP, _AXIS_BOTTOM, _AXIS_MARGIN, _AXIS_SPACING = 34, 390, 70, 80
 _LONGEST_NAME = 28
 _PALETTE = np.array([[37, 99, 235], [13, 165, 150], [234, 150, 16]])
@@ -39,7 +39,7 @@ def front_svg(
         raise ValueError(f"a front needs two or more columns, and a name for each, not shape {table.shape}")
     objectives, front = table.shape[1], _finite_rows(table)
     front = thinned(front[front[:, 0].argsort(kind="stable")], _MOST_POINTS)
-    names = names or [f"objective {number}" for number in range(1, objectives + 1)]
+    names = names or default_names(objectives)
     labels = [
         escape(name[:_LONGEST_NAME]) + (" (max)" if is_maximised else " (min)")
         for name, is_maximised in zip(names, np.broadcast_to(maximize, objectives), strict=True)
@@ -58,10 +58,14 @@ def front_svg(
     )
 
 
+def default_names(objectives: int) -> list[str]:
+    return [f"objective {number}" for number in range(1, objectives + 1)]
+
+
 def _pairs(front: Floats, labels: list[str], axes: list[Axis], others: Floats) -> tuple[int, int, str]:
     pairs = list(combinations(range(len(axes)), 2))
     width, height = size = _LONE_PANEL if len(pairs) == 1 else _PANEL
-    cell_width, cell_height = width + _TITLE_ROOM, height + _TITLE_ROOM + 8
+    cell_width, cell_height = width + _TITLE_ROOM + _GAP, height + _GAP
     panels = []
     for place, (across, up) in enumerate(pairs):
         chart = Chart("", axes[across], axes[up], size)
@@ -77,7 +81,7 @@ def _pairs(front: Floats, labels: list[str], axes: list[Axis], others: Floats) -
             f'<g transform="translate({column * cell_width + _TITLE_ROOM} {row * cell_height})">'
             f'{chart.drawing()}<path class="others" stroke="#8885" stroke-width="3" stroke-linecap="round" '
             f'd="{faint}"/>{points}{_title(labels[across], width / 2 + 23, height + 14)}'
-            f'<g transform="rotate(-90)">{_title(labels[up], 7 - height / 2, 0)}</g></g>'
+            f'<g transform="rotate(-90)">{_title(labels[up], 7 - height / 2, 2)}</g></g>'
         )
     rows = math.ceil(len(pairs) / _PANELS_IN_A_ROW)
     return min(len(pairs), _PANELS_IN_A_ROW) * cell_width, rows * cell_height, "".join(panels)
@@ -101,9 +105,8 @@ def _parallel_coordinates(front: Floats, labels: list[str], axes: list[Axis]) ->
             f'<line x1="{left:.0f}" x2="{left:.0f}" y1="{_AXIS_TOP}" y2="{_AXIS_BOTTOM}" stroke="#888"/>'
         )
         # Titles take turns above and below, which gives each the room of two.
-        marks.append(
-            _title(label, left, _AXIS_BOTTOM + 22 if place % 2 and len(axes) > 6 else _AXIS_TOP - 14)
-        )
+        is_below = place % 2 and len(axes) > _MOST_TITLES_IN_A_ROW
+        marks.append(_title(label, left, _AXIS_BOTTOM + 22 if is_below else _AXIS_TOP - 14))
         marks += (
             f'<text class="halo" x="{left - 5:.0f}" y="{_AXIS_BOTTOM - length * fraction + 4:.0f}" '
             f'text-anchor="end">{tick}</text>'

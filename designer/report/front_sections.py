@@ -8,7 +8,7 @@ from scipy.optimize import OptimizeResult
 
 from designer.report import courses, markup
 from designer.report.charts import SMALL, Axis, Chart
-from designer.report.front_chart import front_svg
+from designer.report.front_chart import default_names, front_svg
 from modular_ec.compiled import Flags, Floats
 from modular_ec.multiobjective.indicators import hypervolume
 from modular_ec.multiobjective.pareto import Archive
@@ -21,25 +21,24 @@ _REFERENCE = 1.1
 
 def front_sections(result: OptimizeResult, names: Sequence[str] | None) -> dict[str, str]:
     y, signs = result.history.y, np.where(result.maximize, -1.0, 1.0)
-    names = names or [f"objective {number}" for number in range(1, len(signs) + 1)]
+    names = names or default_names(len(signs))
     feasible = courses.are_feasible(result.history)
     volume = _volume(signs * y, feasible, signs * result.fun)
     bests = (
         _best_so_far(name, column, feasible, sign)
         for name, column, sign in zip(names, y.T, signs, strict=True)
     )
-    chart = front_svg(result.fun, names, maximize=result.maximize, others=y[feasible])
+    # In a projection the others would lie among the front, and only hide it.
+    others = y[feasible] if len(signs) == 2 else None
+    legend = "Colours follow the first objective, and a point shows its values under the mouse."
+    legend += " Grey dots are other feasible evaluations." * (others is not None)
+    chart = front_svg(result.fun, names, maximize=result.maximize, others=others)
     charts = [*volume, *(bests if feasible.any() else []), *courses.troubles(result.history, SMALL)]
     return {
-        "Front": chart + markup.note(_legend(chart)) if result.success else "",
+        "Front": chart + markup.note(legend) if result.success else "",
         "Points": _points(result, names) if len(result.fun) else "",
         "Convergence": markup.small_grid(charts, len(charts)),
     }
-
-
-def _legend(chart: str) -> str:
-    others = " Grey dots are other feasible evaluations." * ('class="others"' in chart)
-    return f"Colours follow the first objective, and a point shows its values under the mouse.{others}"
 
 
 def _points(result: OptimizeResult, names: Sequence[str]) -> str:

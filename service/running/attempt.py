@@ -99,7 +99,7 @@ def _json_answer_in(line: str) -> _Answer | None:
         document = json.loads(line, parse_int=float)
     except (ValueError, RecursionError):
         return None
-    if isinstance(document, list):
+    if isinstance(document, list) and len(document) > 1:
         document = {"value": document}
     if not isinstance(document, dict):
         return None

@@ -120,7 +120,7 @@ class Campaign:
         if self.is_broken or self._suspicion is not None:
             return f"{self._crashes.in_a_row} evaluations in a row failed."
         if target is not None:
-            best, sign = self._optimizer.progress(), -1 if self._optimizer.configuration.maximize else 1
+            best, sign = self._optimizer.progress(), self._optimizer.configuration.sign
             if best.maxcv == 0 and sign * best.fun <= sign * target:
                 return "The target is reached."
         return "The time limit is reached." if time.monotonic() >= deadline else None

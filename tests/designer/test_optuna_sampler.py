@@ -141,6 +141,21 @@ def test_a_stored_study_goes_on_without_repeats(restored):
     assert study.best_value < 1e-5
 
 
-def test_several_objectives_are_refused():
+def test_several_objectives_are_searched_in_their_directions():
+    def objective(trial):
+        x, y = (trial.suggest_float(name, -1, 1) for name in "xy")
+        if trial.number % 10 == 9:
+            raise optuna.TrialPruned
+        return x + 5 * y**2, x - 5 * y**2
+
+    counting = CountingSampler()
+    chosen = DesignerSampler(300, seed=0, independent_sampler=counting)
+    study = optuna.create_study(sampler=chosen, directions=["minimize", "maximize"])
+    study.optimize(objective, n_trials=300)
+    late = sorted(abs(trial.params["y"]) for trial in study.trials[200:])
+    assert late[50] < 0.2 and {number for number, _ in counting.drawn} == {0}
+
+
+def test_a_design_for_several_objectives_is_refused():
     with pytest.raises(ValueError, match="one objective"):
         optuna.create_study(sampler=sampler(9), directions=["minimize"] * 2).ask()

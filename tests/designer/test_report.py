@@ -5,9 +5,11 @@ import numpy as np
 import pytest
 
 import designer
+from designer.report import front_svg
 from designer.results import Evaluations
 
 BOX = [(-1, 1)] * 2
+SVG = "http://www.w3.org/2000/svg"
 
 
 def sphere(x):
@@ -19,7 +21,7 @@ def page_of(tmp_path):
     def written(result):
         designer.write_report(result, tmp_path / "report.html")
         text = (tmp_path / "report.html").read_text(encoding="utf-8")
-        assert not re.search(r"\b(nan|inf)\b|https?:|<script|src=|href=|url\(", text)
+        assert not re.search(r"\b(nan|inf)\b|https?:|<script|src=|href=|url\(", text.replace(SVG, ""))
         assert len(text) < 400_000
         return ElementTree.fromstring(text.partition("\n")[2])
 
@@ -93,3 +95,54 @@ def test_a_million_improvements_make_a_small_page(page_of):
     result, y = designer.minimize(sphere, BOX, budget=9, seed=0), np.geomspace(1, 1e-30, 10**6)
     result.update(history=Evaluations(np.column_stack([y, y]), y, np.empty((len(y), 0))), nfev=len(y))
     assert 100 < len(heights(page_of(result), "Values, and the best so far")) <= 500
+
+
+def test_two_objectives_are_drawn_where_their_values_lie():
+    values = np.array([[3, 10], [0, 90], [np.nan, 1], [1, 20]])
+    image = ElementTree.fromstring(front_svg(values, ["<b>", "gain"], maximize=[False, True]))
+    across, down = np.array(
+        [[dot.get("cx"), dot.get("cy")] for dot in image.iter(f"{{{SVG}}}circle")], float
+    ).T
+    assert (across - across[0]) / np.ptp(across) == pytest.approx([0, 1 / 3, 1], abs=1e-3)
+    assert (down - down[0]) / np.ptp(down) == pytest.approx([0, 7 / 8, 1], abs=1e-3)
+    assert {"<b> (min)", "gain (max)", "0, 90"} <= set(image.itertext())
+
+
+@pytest.mark.parametrize(
+    ("objectives", "mark", "each"), [(2, "circle", 1), (4, "circle", 6), (5, "polyline", 1)]
+)
+def test_a_report_draws_and_lists_every_point_of_the_front(page_of, objectives, mark, each):
+    def fun(p):
+        return (p["<x>"] - np.linspace(0, 1, objectives)) ** 2 + p["y"]
+
+    result = designer.pareto(fun, {"<x>": (0, 1), "y": (0, 1)}, n_objectives=objectives, budget=400, seed=0)
+    page = page_of(result)
+    assert len(list(page.iter(f"{{{SVG}}}{mark}"))) == each * len(result.fun)
+    cells = np.array([[cell.text for cell in row] for row in page.find(".//tbody")], float)
+    assert cells[:, 1:-2] == pytest.approx(result.fun, rel=1e-6)
+    assert cells[:, -2] == pytest.approx([x["<x>"] for x in result.x], rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    "fun",
+    [
+        lambda x: (7, 7),
+        lambda x: np.nan,
+        lambda x: (1.7e308 * x[0], -1.7e308 * x[0]),
+        lambda x: (1e-320 * x[0], -x[0]),
+        lambda x: (x, [2 - x[0]]),
+    ],
+)
+def test_awkward_fronts_get_a_page_that_says_how_they_ended(page_of, fun):
+    result = designer.pareto(fun, BOX, n_objectives=2, budget=60, seed=0)
+    page = page_of(result)
+    assert result.message in page.find("body").itertext()
+    assert (page.find(f".//{{{SVG}}}circle") is not None) == result.success
+
+
+def test_an_order_is_shown_as_one_line(page_of):
+    best = designer.minimize(lambda x: x @ [1, 3, 2], designer.Permutation(3), budget=9, seed=0)
+    front = designer.pareto(
+        lambda x: (x @ [1, 3, 2], 0), designer.Permutation(3), n_objectives=2, budget=9, seed=0
+    )
+    assert "2 0 1" in page_of(best).itertext() and "2 0 1" in page_of(front).itertext()

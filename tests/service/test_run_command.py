@@ -132,6 +132,10 @@ def test_values_stay_single_arguments_and_the_history_is_safe_for_spreadsheets()
         (["--objective", "model"], "module:function"),
         (["--timeout", "0", "--", "echo", "{x}"], "above 0"),
         (["--design", "CMA", "--", "echo", "{x}"], "unknown preset"),
+        (["--permutation", "3", "--", "echo", "{x}"], "either --space"),
+        (["--directions", "min,up", "--", "echo", "{x}"], "min or max"),
+        (["--directions", "min,max", "--n-objectives", "3", "--", "echo", "{x}"], "contradicts"),
+        (["--n-objectives", "2", "--target", "0", "--", "echo", "{x}"], "one objective"),
         (["--report", "absent/r.html", "--", "echo", "{x}"], "does not exist"),
     ],
 )
@@ -268,6 +272,68 @@ def test_a_function_may_print_raise_and_overrun():
         assert function(1, {"x": 9}).status is Status.TIMEOUT
         assert function(2, {"x": 4})[:3] == (Status.OK, 0.25, [-1])
     assert "no attribute 'absent'" in run(3, "--objective", "model:absent").stderr
+
+
+@pytest.mark.parametrize(
+    "line", ["1 -2", "1,\t-2.0", "1;-2D0", "[1, -2]", '{"value": [1, -2]}', '{"values": [1, -2]}']
+)
+def test_a_line_of_several_values_is_read(line):
+    assert read_line(line, 2)[:2] == (Status.OK, [1, -2])
+
+
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        *((line, Status.NO_VALUE) for line in ["1", "1 2 3", "1,5 2,5", "1,,2", "a 1 2", "[[1, 2]]", "[]"]),
+        *((line, Status.NOT_FINITE) for line in ["nan", "1 inf", "[1, null]", '{"value": null}']),
+    ],
+)
+def test_no_several_values_are_guessed(line, status):
+    assert read_line(line, 2).status is status
+
+
+def test_several_objectives_reach_the_answer_the_history_the_report_and_a_later_run():
+    Path("space.toml").write_text("seconds = { type = 'integer', low = 0, high = 9 }\n")
+    command = shell("[ $1 = 2 ] && exit 1; echo $1 $(($1 * (10 - $1)))", "{seconds}")
+    first = answer(run(4, "--directions", "min,max", *command))
+    result = answer(run(50, "--directions", "min,max", "--report", "report.html", *command))
+    assert (first["nfev"], result["nfev"], len(lines_of("calls.log"))) == (4, 10, 10)
+    assert result["x"] == [{"seconds": n} for n in (0, 1, 3, 4, 5)]
+    assert result["fun"] == [[0, 0], [1, 9], [3, 21], [4, 24], [5, 25]]
+    rows = {row["variable_seconds"]: (row["value_1"], row["value_2"]) for row in history()}
+    assert (rows["7"], rows["2"]) == (("7.0", "21.0"), ("", ""))
+    assert Path("report.html").read_text().count("<circle") == 5
+    options = ["--directions", "min,max", "-o", "later", "--samples", "space-run/history.csv"]
+    later = answer(run(5, *options, "--front-size", "2", *command))
+    assert (later["nfev"], later["fun"]) == (0, [[0, 0], [5, 25]])
+
+
+@pytest.mark.parametrize(
+    ("way", "count"), [(["--objective", "model:both"], "3"), (["--", "echo", "{x}", "2"], "1")]
+)
+def test_the_wrong_number_of_objectives_stops_at_once_and_leaves_the_budget_whole(way, count):
+    Path("model.py").write_text("both = lambda point: [point['x'], 2]\n")
+    outcome = run(50, "--n-objectives", count, *way)
+    assert (outcome.exit_code, outcome.stdout) == (1, "")
+    assert "--n-objectives" in outcome.stderr and "1/50" in outcome.stderr
+    assert answer(run(3, "--n-objectives", "2", *way))["nfail"] == 0
+
+
+@pytest.mark.parametrize("is_function", [False, True])
+def test_an_order_is_searched_resumed_and_taken_as_samples(is_function):
+    Path("model.py").write_text("cost = lambda order: order @ [1, 3, 2]\n")
+    script = "IFS=,; set -- $1; echo $(($1 + 3 * $2 + 2 * $3))"
+    way = ["--objective", "model:cost"] if is_function else shell(script, "{order}")
+
+    def search(budget, *options):
+        words = ["run", "--permutation", "3", "--budget", str(budget), *options, *way]
+        return answer(CliRunner().invoke(app, words, catch_exceptions=False))
+
+    assert search(4, "-o", "space-run")["nfev"] == 4
+    assert search(9, "--samples", "space-run/history.csv")["nfev"] == 2
+    result = search(9, "-o", "space-run")
+    assert (result["x"], result["fun"], result["nfev"]) == ([2, 0, 1], 4, 6)
+    assert {row["order"]: row["value"] for row in history()}["2 0 1"] == "4.0"
 
 
 @pytest.mark.parametrize(
