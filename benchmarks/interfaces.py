@@ -1,11 +1,9 @@
-"""Time one design through Python, the command line and HTTP. Prints a Markdown table. Needs Unix.
+"""Time one design through Python and the command line. Prints a Markdown table. Needs Unix.
 
 Usage: python benchmarks/interfaces.py [REPEATS]
 """
 
-import json
 import os
-import re
 import statistics
 import subprocess
 import sys
@@ -14,7 +12,6 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from http.client import HTTPConnection
 from multiprocessing import get_context
 from pathlib import Path
 from resource import RUSAGE_SELF, getrusage
@@ -22,8 +19,7 @@ from typing import Any
 
 import numpy as np
 
-SMALL_SIZES = [(100, 5), (1000, 10)]
-SIZES = [*SMALL_SIZES, (100_000, 50)]
+SIZES = [(100, 5), (1000, 10), (100_000, 50)]
 BUDGET = 10_000
 COMMAND = [sys.executable, "-c", "from service.cli import main; main()"]
 RESIDENT_UNITS_PER_MB = 2**20 if sys.platform == "darwin" else 2**10
@@ -80,20 +76,8 @@ def through_command_line(size: tuple[int, int], repeats: int) -> tuple[float, fl
         return median_seconds(partial(call, path), repeats), max(peaks)
 
 
-def through_http(connection: HTTPConnection, size: tuple[int, int], repeats: int) -> float:
-    x, y, bounds = samples(*size)
-    body = json.dumps({"x": x.tolist(), "y": y.tolist(), "bounds": bounds, "budget": BUDGET}).encode()
-
-    def call() -> None:
-        connection.request("POST", "/v1/designs", body, {"Content-Type": "application/json"})
-        if "workflow" not in (answer := json.load(connection.getresponse())):
-            raise RuntimeError(answer)
-
-    return median_seconds(call, repeats)
-
-
-def print_row(interface: str, size: tuple[int, int], seconds: float, peak: float | None = None) -> None:
-    megabytes = "" if peak is None else f"{peak / RESIDENT_UNITS_PER_MB:.0f}"
+def print_row(interface: str, size: tuple[int, int], seconds: float, peak: float) -> None:
+    megabytes = f"{peak / RESIDENT_UNITS_PER_MB:.0f}"
     print(f"| {interface} | {size[0]:,} × {size[1]} | {1000 * seconds:,.1f} | {megabytes} |", flush=True)
 
 
@@ -103,16 +87,6 @@ def main(repeats: int = 5) -> None:
         print_row("Python, after the first call", size, *in_new_process(through_python, size, repeats))
     for size in SIZES:
         print_row("Command line, start to exit", size, *through_command_line(size, repeats))
-    command = [*COMMAND, "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as server:
-        try:
-            assert server.stderr is not None
-            port = next(filter(None, map(re.compile(r"http://127\.0\.0\.1:(\d+)").search, server.stderr)))[1]
-            connection = HTTPConnection("127.0.0.1", int(port), timeout=60)
-            for size in SMALL_SIZES:
-                print_row("HTTP on loopback", size, through_http(connection, size, repeats))
-        finally:
-            server.terminate()
 
 
 if __name__ == "__main__":

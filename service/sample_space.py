@@ -12,9 +12,18 @@ from service.tables.table import listed
 LARGEST_WHOLE_NUMBER = 2**53
 
 
-def space_of(samples: Samples, bounds: Sequence[str]) -> tuple[dict[str, Variable], list[str]]:
-    """The space and notes on it. Each of `bounds` is LOW:HIGH for all, or NAME=LOW:HIGH for one."""
-    given = _given_bounds(samples, bounds)
+def space_of(
+    samples: Samples, bounds: Sequence[str], option_mark: str = "--"
+) -> tuple[dict[str, Variable], list[str]]:
+    """The space and notes on it. Each of `bounds` is LOW:HIGH for all, or NAME=LOW:HIGH for one.
+
+    `option_mark` precedes the name of an option in a message.
+    """
+    try:
+        given = _given_bounds(samples, bounds)
+    except ValueError as error:
+        raise ValueError(f"{option_mark}bounds {error}") from None
+    advice = f"Set them with {option_mark}bounds or {option_mark}space."
     space: dict[str, Variable] = {}
     spanned, whole = [], []
     for name, column in zip(samples.names, samples.x.T, strict=True):
@@ -29,7 +38,7 @@ def space_of(samples: Samples, bounds: Sequence[str]) -> tuple[dict[str, Variabl
                 whole.append(name)
             space[name] = Integer(int(low), int(high)) if name in whole else Real(low, high)
     findings = {
-        "The bounds are the samples' range for {}. Set them with --bounds or --space.": spanned,
+        "The bounds are the samples' range for {}. " + advice: spanned,
         "Taken as integers, since every value is whole: {}.": whole,
         "Taken as fixed, since the value never changes: {}.": [
             name for name in spanned if isinstance(each := space[name], Real) and each.low == each.high
@@ -50,9 +59,7 @@ def _given_bounds(samples: Samples, bounds: Sequence[str]) -> dict[str | None, R
         name, equals, span = text.rpartition("=")
         key = _matching_name(name.strip(), numeric) if equals else None
         if key in given:
-            raise ValueError(
-                f"--bounds is given twice for {key or 'all variables'}. Use NAME=LOW:HIGH for each."
-            )
+            raise ValueError(f"is given twice for {key or 'all variables'}. Use NAME=LOW:HIGH for each.")
         given[key] = _span(span, text)
     return given
 
@@ -60,7 +67,7 @@ def _given_bounds(samples: Samples, bounds: Sequence[str]) -> dict[str | None, R
 def _matching_name(name: str, names: list[str]) -> str:
     matches = [name] if name in names else [each for each in names if each.casefold() == name.casefold()]
     if len(matches) != 1:
-        raise ValueError(f"--bounds names {name!r}, but the numeric variables are {', '.join(names):.300}.")
+        raise ValueError(f"names {name!r}, but the numeric variables are {', '.join(names):.300}.")
     return matches[0]
 
 
@@ -68,7 +75,7 @@ def _span(span: str, text: str) -> Real:
     try:
         low, high = map(float, span.split(":"))
     except ValueError:
-        raise ValueError(f"--bounds {text!r} is not LOW:HIGH or NAME=LOW:HIGH, such as -5:5.") from None
+        raise ValueError(f"{text!r} is not LOW:HIGH or NAME=LOW:HIGH, such as -5:5.") from None
     if not (math.isfinite(high - low) and low <= high):
-        raise ValueError(f"--bounds {text!r} must be finite, with LOW no higher than HIGH.")
+        raise ValueError(f"{text!r} must be finite, with LOW no higher than HIGH.")
     return Real(low, high)

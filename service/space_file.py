@@ -29,7 +29,7 @@ def read_space(path: str | PathLike[str]) -> dict[str, Variable]:
     """The variables in the file's order. A fixed value becomes a `Categorical` with that one choice."""
     path = Path(path)
     try:
-        space = _space_in(_document_in(path))
+        space = space_in(_document_in(path))
         Domain(space)
     except RecursionError as error:
         raise ValueError(f"{path.name}: the file is nested too deeply to be a search space.") from error
@@ -59,12 +59,15 @@ def _document_in(path: Path) -> object:
         raise ValueError(f"this is not valid {suffix[1:].upper()}: {error}.") from error
 
 
-def _space_in(document: object) -> dict[str, Variable]:
+def space_in(document: object) -> dict[str, Variable]:
+    """The variables that a space file's content, or the same object in a request, describes."""
     if not isinstance(document, dict) or not document.keys() - {VERSION_KEY}:
         raise ValueError("there are no variables. Give each by name, such as  x = [0, 1].")
-    check_version({"version": document.pop(VERSION_KEY, FORMAT_VERSION)}, "space", FORMAT_VERSION)
+    check_version({"version": document.get(VERSION_KEY, FORMAT_VERSION)}, "space", FORMAT_VERSION)
     space = {}
     for name, entry in document.items():
+        if name == VERSION_KEY:
+            continue
         if not name.strip() or name.startswith(RESERVED_MARK):
             raise ValueError(f"{name!r} cannot name a variable: it is empty or starts with {RESERVED_MARK}.")
         try:

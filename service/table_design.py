@@ -28,13 +28,19 @@ def design_for(
     noisy: bool,
     workers: int,
     model: ModelChoice,
+    option_mark: str = "--",
 ) -> tuple[Design, dict[str, Any]]:
-    """The design, whose notes begin with those of the samples, and its record."""
+    """The design, whose notes begin with those of the samples, and its record.
+
+    `option_mark` precedes the name of an option in a note: two dashes on the command line, none in a form.
+    """
     domain, notes = Domain(space), list(samples.notes)
-    x, y = _rows_inside(samples, domain, notes)
+    x, y = rows_inside(samples, domain, notes)
     if budget is None:
         budget = BUDGET_PER_VARIABLE * max(domain.space.dimension, 1)
-        notes.append(f"The budget is {budget}, {BUDGET_PER_VARIABLE} a variable. Set it with --budget.")
+        notes.append(
+            f"The budget is {budget}, {BUDGET_PER_VARIABLE} a variable. Set it with {option_mark}budget."
+        )
     goal = "maximising" if maximize else "minimising"
     notes.append(f"Designed from {len(y)} samples, for {goal} {samples.objective!r} in {budget} evaluations.")
     columns = {
@@ -54,7 +60,7 @@ def design_for(
     )
 
 
-def _rows_inside(samples: Samples, domain: Domain, notes: list[str]) -> tuple[Floats, Floats]:
+def rows_inside(samples: Samples, domain: Domain, notes: list[str]) -> tuple[Floats, Floats]:
     """The library would leave the others out too, but cannot say where in the file they are."""
     assert domain.names is not None
     columns = dict(zip(samples.names, samples.x.T, strict=True))

@@ -1,4 +1,4 @@
-"""How a route reaches the database and the settings: annotate a parameter with one of these types.
+"""How a route reaches what the application holds: annotate a parameter with one of these types.
 
 The providers are coroutines, since FastAPI would hand a plain function to a thread.
 """
@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from sqlalchemy import Engine
 
+from service.models.store import ModelStore
 from service.settings import Settings
 
 
@@ -19,5 +20,10 @@ async def _settings(request: Request) -> Settings:
     return request.app.state.settings
 
 
+async def _models(request: Request) -> ModelStore:
+    return request.app.state.models
+
+
 Database = Annotated[Engine, Depends(_engine)]
 ServiceSettings = Annotated[Settings, Depends(_settings)]
+Models = Annotated[ModelStore, Depends(_models)]

@@ -1,96 +1,82 @@
-"""`POST /v1/designs`."""
+"""`/v1/designs`."""
 
-from typing import Annotated, Any
+from functools import partial
+from typing import Any
 
 import numpy as np
-from anyio import to_thread
 from fastapi import APIRouter, Request
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FiniteFloat
+from sqlalchemy import Engine
 
 from designer.designs import design
-from service.api.bodies import MOST_BYTES, parse_body, read_body
-from service.api.problems import Fault, ProblemError, documented
-from service.design_record import MOST_EVALUATIONS, design_record
+from designer.domain import Domain
+from service.api.bodies import LARGE_LIMITS, answer_large_body, described_body, in_turn
+from service.api.context import Database, Models
+from service.api.design_models import DesignDocument, DesignRequest, DesignSummary, Options, TableForm
+from service.api.paging import Page, Paging
+from service.api.problems import ProblemError, documented, refusing_bad_values
+from service.api.spaces import SPACE_LIMITS, check_size, points_of, search_space_of
+from service.api.uploads import FORM, samples_of, table_form
+from service.design_record import design_record
+from service.models.store import ModelStore
+from service.space_file import space_document
+from service.store import designs as stored
+from service.store.schema import designs
+from service.table_design import design_for, rows_inside
 
-MOST_ROWS = 100_000
-MOST_VARIABLES = 1_000
-MOST_NUMBERS = 2_000_000
-LIMITS = f"{MOST_ROWS:,} rows, {MOST_VARIABLES:,} variables and {MOST_NUMBERS:,} numbers"
-ARRAY_FIELDS = 4
-# Otherwise each of a million faulty entries would get its own error.
-FIRST_FAULT = Field(fail_fast=True)
-
-router = APIRouter()
-
-
-def _whole(value: object) -> object:
-    """JSON has one kind of number, so 5e3 is a count too."""
-    return int(value) if isinstance(value, float) and value.is_integer() else value
-
-
-Count = Annotated[int, Field(ge=1, le=MOST_EVALUATIONS), BeforeValidator(_whole)]
-Point = Annotated[list[FiniteFloat], FIRST_FAULT]
-Pair = Annotated[list[FiniteFloat], FIRST_FAULT, Field(min_length=2, max_length=2)]
+router = APIRouter(prefix="/v1/designs", tags=["designs"])
+UNKNOWN = documented({404: "No design has this id."})
 
 
-class Task(BaseModel):
-    """What a design is made for."""
-
-    bounds: Annotated[list[Pair], FIRST_FAULT] = Field(description="[low, high] for each variable.")
-    integrality: Annotated[list[bool], FIRST_FAULT] | None = Field(None, description="Flags the integers.")
-    budget: Count = Field(description="New evaluations that the optimiser will get.")
-    maximize: bool = False
-    noisy: bool = False
-    workers: Count = Field(1, description="Evaluations that will run at once.")
-
-
-class DesignRequest(Task):
-    model_config = ConfigDict(extra="forbid")
-
-    x: Annotated[list[Point], FIRST_FAULT] = Field(description="The samples, one a row.")
-    y: Annotated[list[FiniteFloat | None], FIRST_FAULT] = Field(description="Their values; null if failed.")
-
-
-class PinnedModule(BaseModel):
-    name: str
-    parameters: dict[str, float | str]
-
-
-class WorkflowDocument(BaseModel):
-    version: int
-    modules: list[str | PinnedModule]
-
-
-class DesignDocument(Task):
-    """`designer.Design.from_json` reads this."""
-
-    id: str = Field(description="A digest of the other fields.")
-    version: int
-    workflow: WorkflowDocument
-    features: dict[str, float] = Field(description="The landscape features of the samples.")
-    notes: list[str] = Field(description="What was merged or dropped.")
-    controlled: bool = Field(description="Whether Agent-2 steers the run.")
-    model: str = Field(description="The id of the model that wrote the workflow.")
+def _both_bodies() -> dict[str, Any]:
+    described = described_body(DesignRequest)
+    described["requestBody"]["content"] |= described_body(TableForm, FORM)["requestBody"]["content"]
+    return described
 
 
 @router.post(
-    "/v1/designs",
+    "",
     response_model=DesignDocument,
     responses=documented(
-        {413: f"More than {MOST_BYTES // 2**20} MiB, or than {LIMITS}.", 422: "The request is not valid."}
-    ),
-    openapi_extra={
-        "requestBody": {
-            "required": True,
-            "content": {"application/json": {"schema": DesignRequest.model_json_schema()}},
+        {
+            404: "No model has this id.",
+            413: f"More than {LARGE_LIMITS}, or than {SPACE_LIMITS}.",
+            415: "A table was sent as the whole body, and not in a form.",
+            422: "The request is not valid.",
         }
-    },
+    ),
+    openapi_extra=_both_bodies(),
 )
-async def create_design(request: Request) -> dict[str, Any]:
-    """Design an optimiser from samples of a problem."""
-    # FastAPI would parse the body on the event loop, where it holds up every other request.
-    body = await read_body(request)
-    return await to_thread.run_sync(_design_from_body, body, limiter=request.app.state.design_slots)
+async def create_design(request: Request, engine: Database, models: Models) -> dict[str, Any]:
+    """Design an optimiser from samples of a problem, given as JSON or as an uploaded table, and store it."""
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type in ("text/csv", "text/tab-separated-values"):
+        raise ProblemError(
+            415, "Send a table as the field 'file' of a form, as in  curl -F file=@samples.csv"
+        )
+    if media_type != FORM:
+        return await answer_large_body(request, DesignRequest, partial(_from_json, engine, models))
+    async with table_form(request) as form:
+        return await in_turn(request, partial(_from_table, engine, models, form))
+
+
+@router.get("", response_model=Page[DesignSummary], responses=documented({}))
+def list_designs(engine: Database, paging: Paging) -> dict[str, Any]:
+    """The newest first."""
+    with engine.connect() as connection:
+        rows, token = paging.rows(connection, stored.WITHOUT_SAMPLES, designs.c.serial)
+    return {"items": list(map(stored.document_of, rows)), "next_page_token": token}
+
+
+@router.get("/{id}", response_model=DesignDocument, responses=UNKNOWN)
+def get_design(id: str, engine: Database) -> dict[str, Any]:
+    """The design as it was first given out."""
+    return stored.get_design(engine, id)
+
+
+@router.delete("/{id}", status_code=204, responses=UNKNOWN)
+def delete_design(id: str, engine: Database) -> None:
+    """Delete the design and its samples. Studies that were created from it go on."""
+    stored.remove_design(engine, id)
 
 
 def warm_up() -> None:
@@ -99,27 +85,39 @@ def warm_up() -> None:
     design(x, (x**2).sum(axis=1), [(0, 1)] * 3, budget=1000)
 
 
-def _design_from_body(body: bytes) -> dict[str, Any]:
-    # Parsing holds the interpreter's lock, so what is plainly too large is refused before it.
-    if body.count(b"[") > MOST_ROWS + MOST_VARIABLES + ARRAY_FIELDS or body.count(b",") >= MOST_NUMBERS:
-        raise ProblemError(413, f"The body exceeds the limit of {LIMITS}.")
-    asked = parse_body(body, DesignRequest)
-    _check_shape(asked)
-    task = asked.model_dump(include=set(Task.model_fields))
-    try:
-        return design_record(design(asked.x, np.array(asked.y, float), **task), **task)
-    except ValueError as error:
-        raise ProblemError(422, str(error)) from error
+def _from_json(engine: Engine, models: ModelStore, asked: DesignRequest) -> dict[str, Any]:
+    search_space = search_space_of(asked)
+    domain, is_named = search_space.domain, asked.space is not None
+    x, y = points_of(asked.x, domain, "x"), np.array(asked.y, float)
+    asked.x.clear()  # As Python objects, the samples take four times the memory.
+    settings = asked.model_dump(include={"budget", "maximize", "noisy", "workers"})
+    with refusing_bad_values():
+        model_id, model = models.resolve(asked.model)
+        plan = design(x, y, search_space.variables, integrality=asked.integrality, model=model, **settings)
+        record = design_record(
+            plan,
+            bounds=domain.space.bounds.tolist(),
+            integrality=domain.space.integer.tolist() if is_named else asked.integrality,
+            space=space_document(search_space.variables) if is_named else None,
+            **settings,
+        )
+        rows = domain.rows(x)
+        inside = domain.space.allows(rows).all(axis=1)
+        return stored.add_design(engine, record | _labels(asked, model_id, domain), rows[inside], y[inside])
 
 
-def _check_shape(asked: DesignRequest) -> None:
-    rows, width = max(len(asked.x), len(asked.y)), len(asked.bounds)
-    if rows > MOST_ROWS or width > MOST_VARIABLES:
-        raise ProblemError(413, f"There are {rows:,} rows and {width:,} variables; the limit is {LIMITS}.")
-    for index, point in enumerate(asked.x):
-        if len(point) != width:
-            detail = f"row {index} of x has {len(point)} numbers, but bounds has {width} variables"
-            raise ProblemError(422, detail, [Fault(detail=detail, pointer=f"#/x/{index}")])
-    if asked.integrality is not None and len(asked.integrality) != width:
-        detail = f"integrality has {len(asked.integrality)} flags, but bounds has {width} variables"
-        raise ProblemError(422, detail, [Fault(detail=detail, pointer="#/integrality")])
+def _from_table(engine: Engine, models: ModelStore, form: TableForm) -> dict[str, Any]:
+    settings = form.model_dump(include={"budget", "maximize", "noisy", "workers"})
+    with refusing_bad_values():
+        model_id, model = models.resolve(form.model)
+        samples, space = samples_of(form)
+        check_size(len(space), space_document(space))
+        _, record = design_for(samples, space, model=model, option_mark="", **settings)
+        domain = Domain(space)
+        return stored.add_design(
+            engine, record | _labels(form, model_id, domain), *rows_inside(samples, domain, [])
+        )
+
+
+def _labels(options: Options, model_id: str, domain: Domain) -> dict[str, Any]:
+    return {"name": options.name, "model": model_id, "variables": domain.width}

@@ -7,7 +7,6 @@ import typer
 
 from service.commands.errors import explained_errors
 
-PRESET_TYPE = "preset"
 NAME_WIDTH = 28
 
 
@@ -16,41 +15,29 @@ def modules(
     kind: Annotated[
         str | None, typer.Option("--type", help="List one type only, such as mutation or preset.")
     ] = None,
+    target: Annotated[
+        str | None, typer.Option(help="List one optimiser's parts only: designer, moead or permutation.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
-    """List the modules that workflows are made of, and the presets."""
-    from modular_ec import catalogue, preset
-    from modular_ec.presets import PRESETS
+    """List the modules that workflows are made of, the presets, and the other optimisers' parts."""
+    from service import catalogue
 
-    entries = catalogue.entries()
-    presets = [{"name": each, "type": PRESET_TYPE, "workflow": preset(each).to_dict()} for each in PRESETS]
+    entries = [*catalogue.entries(), *catalogue.presets()]
     with explained_errors():
-        if name is not None and kind is not None:
-            raise ValueError("give a name or --type, not both.")
+        if name is not None and (kind or target) is not None:
+            raise ValueError("give a name or a filter, not both.")
         if name is not None:
-            entry = _named(name, [*entries, *presets])
+            entry = catalogue.named(name, entries)
             typer.echo(json.dumps(entry, indent=2) if as_json else _in_full(entry))
             return
-        if kind is not None:
-            types = dict.fromkeys(entry["type"] for entry in [*entries, *presets])
-            if kind.casefold() not in types:
-                raise ValueError(f"unknown type {kind!r}; the types are {', '.join(types)}")
-            entries = [entry for entry in entries if entry["type"] == kind.casefold()]
-            presets = presets if kind.casefold() == PRESET_TYPE else []
+        entries = catalogue.filtered(entries, type=kind, target=target)
     if as_json:
-        typer.echo(json.dumps({"items": entries, "presets": presets}, indent=2))
+        parts = [entry for entry in entries if "workflow" not in entry]
+        presets = [entry for entry in entries if "workflow" in entry]
+        typer.echo(json.dumps({"items": parts, "presets": presets}, indent=2))
     else:
-        _print_tables([*entries, *presets])
-
-
-def _named(name: str, entries: list[dict[str, Any]]) -> dict[str, Any]:
-    """The exact spelling comes first, since pso is a module and PSO a preset."""
-    from modular_ec import catalogue
-
-    alike = [entry for entry in entries if entry["name"].casefold() == name.casefold()]
-    if not alike:
-        catalogue.lookup(name)  # Raises the error that suggests close names.
-    return max(alike, key=lambda entry: entry["name"] == name)
+        _print_tables(entries)
 
 
 def _print_tables(entries: list[dict[str, Any]]) -> None:
@@ -58,21 +45,25 @@ def _print_tables(entries: list[dict[str, Any]]) -> None:
     from rich.table import Column, Table
 
     console = Console(markup=False, highlight=False)
-    for kind in dict.fromkeys(entry["type"] for entry in entries):
+    for kind in dict.fromkeys(map(_kind, entries)):
         table = Table(Column(kind, width=NAME_WIDTH, overflow="fold"), Column(overflow="fold"), box=None)
         for entry in entries:
-            if entry["type"] == kind:
+            if _kind(entry) == kind:
                 table.add_row(entry["name"], _summary(entry))
         console.print(table, "")
 
 
+def _kind(entry: dict[str, Any]) -> str:
+    return entry["type"] if entry["target"] == "designer" else f"{entry['target']}: {entry['type']}"
+
+
 def _summary(entry: dict[str, Any]) -> str:
-    return " ".join(entry["workflow"]["modules"]) if entry["type"] == PRESET_TYPE else entry["summary"]
+    return " ".join(entry["workflow"]["modules"]) if "workflow" in entry else entry["summary"]
 
 
 def _in_full(entry: dict[str, Any]) -> str:
-    lines = [f"{entry['name']} ({entry['type']})", _summary(entry)]
-    if entry["type"] != PRESET_TYPE:
+    lines = [f"{entry['name']} ({_kind(entry)})", _summary(entry)]
+    if "workflow" not in entry:
         facts = [
             ("Source", entry["source"]),
             *(("Parameter", _parameter(parameter)) for parameter in entry["parameters"]),
