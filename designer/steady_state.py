@@ -7,7 +7,6 @@ results well, a fresh generation ranked by the model takes their place, and thei
 import math
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from modular_ec import Run, preset
 from modular_ec.branch import Branch
@@ -53,11 +52,10 @@ class SteadyState:
         self._x.clear()
         self._cost.clear()
         surrogate.remember(self._model, x, cost)
-        surrogate.refresh(self._model, self._gaussian)
+        surrogate.refresh(self._model, self._gaussian.search.deviation, self._gaussian.factor)
         if self._is_trusted(cost):
             x = self._generation()
-            modelled = surrogate.predict(self._model, x)
-            cost = cost.min() + (modelled - modelled.min())
+            surrogate.impute(self._model, x, cost.min(), cost)
         if self._learn(x, cost):
             self._begin(0.1 + 0.8 * self._run.arena.uniform_points(1)[0], 2 * len(cost))
         else:
@@ -76,12 +74,11 @@ class SteadyState:
 
     def _generation(self) -> Floats:
         """Its last point, which is handed out first, is the model's optimum."""
-        x = covariance.sample(self._gaussian, self._run.arena.stream).clip(0.0, 1.0)
+        x = np.empty_like(self._gaussian.white)
+        covariance.sample(self._gaussian, self._run.arena.stream, x)
         if self._model.status[0]["seen"] > x.shape[1]:
-            optimum = surrogate.optimum(self._model, surrogate.REACH * math.sqrt(x.shape[1]))
-            if np.isfinite(optimum).all():
-                x[-1] = optimum
-        return x
+            surrogate.optimum(self._model, surrogate.REACH * math.sqrt(x.shape[1]), x[-1])
+        return x.clip(0.0, 1.0)
 
     def _is_trusted(self, cost: Floats) -> bool:
         return bool(
@@ -92,12 +89,7 @@ class SteadyState:
         )
 
     def _learn(self, x: Floats, cost: Floats) -> bool:
-        """Whether the attempt is over. No step counts as longer than a sample's could be."""
-        gaussian, evaluator, n = self._gaussian, self._run.evaluator, x.shape[1]
-        steps = (x - gaussian.search.mean) / gaussian.search.deviation
-        steps[~steps.any(axis=1)] = 1e-30  # The active update divides by a step's length.
-        white = solve_triangular(gaussian.factor, steps.T, lower=True, check_finite=False).T
-        longest = math.sqrt(n) + 2 * n / (n + 2)
-        shrink = np.minimum(1.0, longest / np.linalg.norm(white, axis=1, keepdims=True))
-        gaussian.search.steps[:], gaussian.white[:] = shrink * steps, shrink * white
+        """Whether the attempt is over."""
+        gaussian, evaluator = self._gaussian, self._run.evaluator
+        covariance.inject(gaussian, x)
         return covariance.update(gaussian, x, cost, _TUNING, evaluator.best_cost, evaluator.cost_scale)

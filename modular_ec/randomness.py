@@ -9,7 +9,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from modular_ec.compiled import Floats, Integers, kernel
+from modular_ec.compiled import Floats, Integers, kernel, lean_kernel
 
 Stream = NDArray[np.uint64]
 
@@ -63,13 +63,20 @@ def normal(stream: Stream) -> float:
     return normal_pair(stream)[0]
 
 
+@lean_kernel
+def fill_normals(stream: Stream, array: Floats) -> None:
+    draws = array.flat
+    for i in range(0, array.size, 2):
+        draws[i], second = normal_pair(stream)
+        if i + 1 < array.size:
+            draws[i + 1] = second
+
+
 @kernel
 def normals(stream: Stream, rows: int, columns: int) -> Floats:
-    count = rows * columns
-    draws = np.empty(count + 1)
-    for i in range(0, count, 2):
-        draws[i], draws[i + 1] = normal_pair(stream)
-    return draws[:count].reshape(rows, columns)
+    draws = np.empty((rows, columns))
+    fill_normals(stream, draws)
+    return draws
 
 
 @kernel

@@ -5,6 +5,7 @@ from scipy import linalg, optimize, stats
 from modular_ec import Evaluator, Run, Space, Workflow
 from modular_ec.evaluator import FAILED
 from modular_ec.module import REGISTER
+from modular_ec.modules.update import vectors
 from modular_ec.modules.update.strategies import covariance, search, stopping, surrogate, triangular
 
 FULL = ["active_cma", "mirrored_cma", "cma", "lq_cma", "one_plus_one_cma"]
@@ -59,8 +60,19 @@ def test_triangular_routines_agree_with_lapack():
     triangular.solve(lower, solved)
     triangular.solve_transposed(lower, solved)
     np.testing.assert_allclose(solved, linalg.solve(matrix, vector))
+    columns = np.outer(vector, [1.0, -2.0, 3.0])
+    triangular.solve_columns(lower, columns)
+    triangular.solve_columns_transposed(lower, columns)
+    np.testing.assert_allclose(columns, np.outer(solved, [1.0, -2.0, 3.0]))
     assert not triangular.factorise(-matrix, lower, 1e-15)
     assert np.isfinite(lower).all()
+
+
+@pytest.mark.parametrize("count", [1, 9, 10, 1000])
+def test_rows_are_sorted_by_cost(count):
+    rows, cost = np.arange(count), np.random.default_rng(0).random(count)
+    vectors.sort_rows(rows, cost)
+    np.testing.assert_array_equal(rows, np.argsort(cost))
 
 
 def test_weights_are_the_textbook_ones():
@@ -219,14 +231,26 @@ def test_model_batches_keep_all_workers_busy():
     assert {len(batch) % 4 for batch in batches} == {0}
 
 
+def test_a_model_that_cannot_rank_gives_way_to_whole_generations():
+    random = np.random.default_rng(0)
+    sizes = [len(x) for x in batches_of(new_run("lq_cma", 6, 900), lambda x: random.random(len(x)))]
+    assert np.median(sizes[-30:]) == max(sizes)
+
+
 def fitted_model(x, cost):
     gaussian = covariance.new_gaussian(
         started("active_cma", x.shape[1]), is_full=True, is_active=True, is_mirrored=False
     )
     model = surrogate.new_surrogate(x.shape[1], 10)
     surrogate.remember(model, x, cost)
-    surrogate.refresh(model, gaussian)
+    surrogate.refresh(model, gaussian.search.deviation, gaussian.factor)
     return model, gaussian
+
+
+def predicted(model, x):
+    values = np.empty(len(x))
+    surrogate.predict(model, x, values)
+    return values
 
 
 def test_the_models_optimum_is_that_of_the_box_constrained_problem():
@@ -236,7 +260,9 @@ def test_the_models_optimum_is_that_of_the_box_constrained_problem():
     cost[:2] = FAILED, 1e50
     root = linalg.cholesky(matrix)
     expected = optimize.lsq_linear(root, root @ centre, (0, 1), method="bvls").x
-    np.testing.assert_allclose(surrogate.optimum(fitted_model(x, cost)[0], 100.0), expected, atol=1e-5)
+    found = np.empty(4)
+    surrogate.optimum(fitted_model(x, cost)[0], 100.0, found)
+    np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
 def test_corrections_between_fits_take_in_new_points():
@@ -245,9 +271,9 @@ def test_corrections_between_fits_take_in_new_points():
     cost[120:] = cost.min() - 1.0
     model, gaussian = fitted_model(x[:120], cost[:120])
     surrogate.remember(model, x[120:], cost[120:])
-    surrogate.refresh(model, gaussian)
+    surrogate.refresh(model, gaussian.search.deviation, gaussian.factor)
     status = model.status[0]
-    errors = surrogate.predict(model, x[120:]) + status["offset"] - cost[120:]
+    errors = predicted(model, x[120:]) + status["offset"] - cost[120:]
     assert status["fitted"] == 120
     assert (np.abs(errors) < 0.3 * (sphere(x) - cost)[120:]).all()
 
@@ -256,5 +282,5 @@ def test_agreement_is_kendalls_tau():
     x = np.random.default_rng(0).random((20, 3))
     cost = np.sin(9 * x).sum(axis=1)
     model, _ = fitted_model(x, cost)
-    expected = stats.kendalltau(surrogate.predict(model, x[5:]), cost[5:]).statistic
+    expected = stats.kendalltau(predicted(model, x[5:]), cost[5:]).statistic
     assert surrogate.agreement(model, 15) == pytest.approx(expected)

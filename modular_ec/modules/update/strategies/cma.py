@@ -7,9 +7,17 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from modular_ec.compiled import Floats
+from modular_ec.compiled import Floats, kernel
+from modular_ec.held import Held, hold
 from modular_ec.module_types import Strategy
-from modular_ec.modules.update.strategies.covariance import Gaussian, new_gaussian, sample, shape_of, update
+from modular_ec.modules.update.strategies.covariance import (
+    Gaussian,
+    Tuning,
+    new_gaussian,
+    sample,
+    shape_of,
+    update,
+)
 from modular_ec.modules.update.strategies.search import (
     COVARIANCE_RATE,
     PATH_RATE,
@@ -18,6 +26,7 @@ from modular_ec.modules.update.strategies.search import (
     typical_deviation,
 )
 from modular_ec.parameters import Settings
+from modular_ec.randomness import Stream
 
 if TYPE_CHECKING:
     from modular_ec.branch import Branch
@@ -32,28 +41,30 @@ class CovarianceStrategy(Strategy):
     is_active: ClassVar[bool] = True
     is_mirrored: ClassVar[bool] = False
 
-    def start(self, branch: Branch) -> Gaussian:
-        return new_gaussian(
-            branch, is_full=self.is_full, is_active=self.is_active, is_mirrored=self.is_mirrored
+    def start(self, branch: Branch) -> Held[Gaussian]:
+        return hold(
+            new_gaussian(branch, is_full=self.is_full, is_active=self.is_active, is_mirrored=self.is_mirrored)
         )
 
-    def vary(self, branch: Branch, state: Gaussian, x: Floats, settings: Settings) -> Floats:
-        return sample(state, branch.arena.stream)
+    def vary(self, branch: Branch, state: Held[Gaussian], x: Floats, settings: Settings) -> Floats:
+        return _sample(state, branch.arena.stream)
 
-    def learn(self, branch: Branch, state: Gaussian, x: Floats, cost: Floats, settings: Settings) -> None:
+    def learn(
+        self, branch: Branch, state: Held[Gaussian], x: Floats, cost: Floats, settings: Settings
+    ) -> None:
         evaluator = branch.arena.evaluator
-        branch.converged = update(
+        branch.converged = _update(
             state, x, cost, tuning_of(settings), evaluator.best_cost, evaluator.cost_scale
         )
 
-    def step(self, branch: Branch, state: Gaussian) -> float:
-        return typical_deviation(state.search.deviation)
+    def step(self, branch: Branch, state: Held[Gaussian]) -> float:
+        return typical_deviation(state.contents.search.deviation)
 
-    def shape(self, branch: Branch, state: Gaussian) -> Floats:
-        return shape_of(state)
+    def shape(self, branch: Branch, state: Held[Gaussian]) -> Floats:
+        return shape_of(state.contents)
 
     def microseconds(self, dimension: int) -> float:
-        return 1.4 + 0.015 * dimension + 0.0002 * dimension**2
+        return 1.0 + 0.008 * dimension + 0.0003 * dimension**2
 
 
 class ActiveCma(CovarianceStrategy):
@@ -86,8 +97,21 @@ class SeparableCma(CovarianceStrategy):
     source = "Ros and Hansen 2008"
     is_full = False
 
-    def shape(self, branch: Branch, state: Gaussian) -> Floats:
-        return np.diag((state.search.deviation / self.step(branch, state)) ** 2)
+    def shape(self, branch: Branch, state: Held[Gaussian]) -> Floats:
+        return np.diag((state.contents.search.deviation / self.step(branch, state)) ** 2)
 
     def microseconds(self, dimension: int) -> float:
-        return 1.2 + 0.014 * dimension
+        return 0.9 + 0.012 * dimension
+
+
+@kernel
+def _sample(held: Held[Gaussian], stream: Stream) -> Floats:
+    gaussian = held.contents
+    x = np.empty(gaussian.white.shape)
+    sample(gaussian, stream, x)
+    return x
+
+
+@kernel
+def _update(held: Held[Gaussian], x: Floats, cost: Floats, tuning: Tuning, best: float, scale: float) -> bool:
+    return update(held.contents, x, cost, tuning, best, scale)

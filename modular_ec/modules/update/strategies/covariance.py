@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from modular_ec.compiled import Floats, Integers, kernel, summing_kernel
+from modular_ec.compiled import Floats, lean_kernel
 from modular_ec.modules.update.strategies.search import (
     Search,
     accumulate,
@@ -19,13 +19,18 @@ from modular_ec.modules.update.strategies.search import (
     effective_number,
     move_mean,
     new_search,
-    points,
-    ranking,
+    place_points,
+    rank_generation,
     recombine,
 )
-from modular_ec.modules.update.strategies.triangular import factorise, solve, solve_transposed
-from modular_ec.modules.update.vectors import dot
-from modular_ec.randomness import Stream, normals
+from modular_ec.modules.update.strategies.triangular import (
+    factorise,
+    solve,
+    solve_columns_transposed,
+    solve_transposed,
+)
+from modular_ec.modules.update.vectors import dot, multiply_matrices
+from modular_ec.randomness import Stream, fill_normals, normals
 
 if TYPE_CHECKING:
     from modular_ec.branch import Branch
@@ -36,6 +41,8 @@ Tuning = tuple[float, float, float, float]
 _LEAST_PIVOT = 1e-15
 _SHAPE_RIDGE = 1e-11
 _LARGEST_DAMPING = 30.0
+_LEAST_STEP = 1e-30
+"""The active update divides by a step's length."""
 
 
 class Rates(NamedTuple):
@@ -45,6 +52,16 @@ class Rates(NamedTuple):
     rank_mu: float
     path: float
     negative: float
+
+
+class Scratch(NamedTuple):
+    """Working space, which holds nothing between calls. `columns` has one column for each step."""
+
+    vectors: Floats
+    numbers: Floats
+    steps: Floats
+    columns: Floats
+    matrix: Floats
 
 
 class Gaussian(NamedTuple):
@@ -66,6 +83,7 @@ class Gaussian(NamedTuple):
     diagonal_rates: Rates
     step_mass: float
     is_mirrored: bool
+    scratch: Scratch
 
 
 def split_shape(shape: Floats | None, n: int, is_full: bool) -> tuple[Floats, Floats]:
@@ -86,8 +104,9 @@ def new_gaussian(branch: Branch, *, is_full: bool, is_active: bool, is_mirrored:
     n = branch.arena.dimension
     scales, factor = split_shape(branch.shape, n, is_full)
     search = new_search(branch, scales)
+    size = len(search.steps)
     # Mirrored steps cancel in part when both are selected.
-    cancelled = is_mirrored * (1.0 - 1.0 / search.mass) / (len(search.weights) - 1)
+    cancelled = is_mirrored * (1.0 - 1.0 / search.mass) / (size - 1)
     return Gaussian(
         search=search,
         white=np.zeros_like(search.steps),
@@ -101,6 +120,7 @@ def new_gaussian(branch: Branch, *, is_full: bool, is_active: bool, is_mirrored:
         diagonal_rates=_rates(search, n, is_active),
         step_mass=1.0 / (1.0 / search.mass - cancelled),
         is_mirrored=is_mirrored,
+        scratch=Scratch(*map(np.zeros, [(2, n), size, (size, n), (n, size), factor.shape])),
     )
 
 
@@ -120,94 +140,109 @@ def _rates(search: Search, freedom: float, is_active: bool) -> Rates:
     return Rates(c1, cmu, math.sqrt(mass * c1) / 2.0, is_active * total / -float(worse.sum()))
 
 
-@summing_kernel
-def sample(gaussian: Gaussian, stream: Stream) -> Floats:
-    """Draw a generation, orthogonal in blocks of d directions (Wang, Emmerich and Bäck 2014)."""
-    white, steps = gaussian.white, gaussian.search.steps
+@lean_kernel
+def sample(gaussian: Gaussian, stream: Stream, x: Floats) -> None:
+    """Draw a generation into `x`, orthogonal in blocks of d directions (Wang, Emmerich and Bäck 2014)."""
+    white, steps, squares = gaussian.white, gaussian.search.steps, gaussian.scratch.numbers
     size, n = white.shape
     count = (size + 1) // 2 if gaussian.is_mirrored else size
-    draws, squares = normals(stream, count, n), np.empty(count)
+    fill_normals(stream, white[:count])
     for i in range(count):
-        square = dot(draws[i], draws[i])
-        for k in range(i - i % n, i):
-            overlap = 0.0
-            for j in range(n):
-                overlap += draws[i, j] * white[k, j]
-            overlap /= squares[k]
-            for j in range(n):
-                draws[i, j] -= overlap * white[k, j]
-        squares[i] = square
-        stretch = math.sqrt(square / dot(draws[i], draws[i]))
+        squares[i] = dot(white[i], white[i])
+    for i in range(count):
+        stretch = math.sqrt(squares[i] / dot(white[i], white[i]))
         for j in range(n):
-            white[i, j] = stretch * draws[i, j]
+            white[i, j] *= stretch
+        for later in range(i + 1, min(i - i % n + n, count)):
+            overlap = dot(white[later], white[i]) / squares[i]
+            for j in range(n):
+                white[later, j] -= overlap * white[i, j]
     for i in range(count, size):
         for j in range(n):
             white[i, j] = -white[i - count, j]
     if len(gaussian.factor):
-        np.dot(white, gaussian.factor.T, steps)
+        multiply_matrices(white, gaussian.factor.T, steps)
     else:
         for i in range(size):
             for j in range(n):
                 steps[i, j] = white[i, j]
-    return points(gaussian.search)
+    place_points(gaussian.search, x)
 
 
-@kernel
+@lean_kernel
+def inject(gaussian: Gaussian, x: Floats) -> None:
+    """Learn from these points in place of the last samples, by steps no longer than theirs (Hansen 2011)."""
+    search, (size, n) = gaussian.search, gaussian.white.shape
+    for i in range(len(x)):
+        step, white = search.steps[size - len(x) + i], gaussian.white[size - len(x) + i]
+        for j in range(n):
+            step[j] = white[j] = (x[i, j] - search.mean[j]) / search.deviation[j] + _LEAST_STEP
+        solve(gaussian.factor, white)
+        shrink = min(1.0, (math.sqrt(n) + 2.0 * n / (n + 2.0)) / math.sqrt(dot(white, white)))
+        for j in range(n):
+            step[j] *= shrink
+            white[j] *= shrink
+
+
+@lean_kernel
 def update(
     gaussian: Gaussian, x: Floats, cost: Floats, tuning: Tuning, best_cost: float, cost_scale: float
 ) -> bool:
     """Learn from a generation. Whether the search is over."""
     step_rate, step_bias, path_rate, covariance_rate = tuning
-    search = gaussian.search
-    order, least, median = ranking(search, cost)
-    step = move_mean(search, order, x[order[0]])
-    white_step = recombine(search.weights, gaussian.white, order)
+    search, step, white_step = gaussian.search, gaussian.search.mean_step, gaussian.scratch.vectors[0]
+    least, median = rank_generation(search, cost)
+    move_mean(search, x)
+    recombine(search, gaussian.white, white_step)
     change, is_steady = adapt_step(search, white_step, gaussian.step_mass, step_rate, step_bias)
     mass, speed = gaussian.step_mass * is_steady, 2.0**path_rate
     accumulate(gaussian.path, step, min(speed * gaussian.rates.path, 1.0), mass)
     accumulate(gaussian.diagonal_path, step, min(speed * gaussian.diagonal_rates.path, 1.0), mass)
     is_definite = True
-    if least < cost[order[-1]]:
-        _adapt_deviations(gaussian, order, 2.0**covariance_rate)
+    if least < cost[search.order[-1]]:
+        _adapt_deviations(gaussian, 2.0**covariance_rate)
         if len(gaussian.factor):
-            _adapt_correlation(gaussian, order, 2.0**covariance_rate)
+            _adapt_correlation(gaussian, 2.0**covariance_rate)
             gap = 1 + int(0.2 / (len(step) * (gaussian.rates.rank_one + gaussian.rates.rank_mu)))
             if search.progress.records[0].generations % gap == 0:
                 is_definite = _refactorise(gaussian)
     return close_generation(search, change, least, median, best_cost, cost_scale) or not is_definite
 
 
-@summing_kernel
-def _adapt_deviations(gaussian: Gaussian, order: Integers, speed: float) -> None:
+@lean_kernel
+def _adapt_deviations(gaussian: Gaussian, speed: float) -> None:
     """Follow the likelihood's gradient in log D, which is y ∘ C⁻¹y − 1 for a step y."""
     damping = max(1.0, math.sqrt(gaussian.condition[0]) - 1.0)
     if damping > _LARGEST_DAMPING:
         return
     search, rates, path = gaussian.search, gaussian.diagonal_rates, gaussian.diagonal_path
-    n = len(path)
-    dual, gradient = path.copy(), np.empty(n)
-    solve(gaussian.factor, dual)
-    solve_transposed(gaussian.factor, dual)
+    (size, n), scratch = search.steps.shape, gaussian.scratch
+    dual_path, duals, weights, total = scratch.vectors[0], scratch.columns, scratch.numbers, rates.rank_one
     for j in range(n):
-        gradient[j] = rates.rank_one * (path[j] * dual[j] - 1.0)
-    for rank in range(len(order)):
-        row, weight, stretch = order[rank], rates.rank_mu * search.weights[rank], 1.0
-        for j in range(n):
-            dual[j] = gaussian.white[row, j]
+        dual_path[j] = path[j]
+    solve(gaussian.factor, dual_path)
+    solve_transposed(gaussian.factor, dual_path)
+    for rank in range(size):
+        row, weight, stretch = search.order[rank], rates.rank_mu * search.weights[rank], 1.0
         if weight < 0.0:
-            weight, stretch = weight * rates.negative, n / dot(dual, dual)
-        solve_transposed(gaussian.factor, dual)
+            weight, stretch = weight * rates.negative, n / dot(gaussian.white[row], gaussian.white[row])
+        weights[row] = weight * stretch
+        total += weight
         for j in range(n):
-            gradient[j] += weight * (stretch * search.steps[row, j] * dual[j] - 1.0)
+            duals[j, row] = gaussian.white[row, j]
+    solve_columns_transposed(gaussian.factor, duals)
     for j in range(n):
-        factor = math.exp(min(max(0.5 * speed * gradient[j] / damping, -0.5), 0.5))
+        gradient = rates.rank_one * path[j] * dual_path[j] - total
+        for row in range(size):
+            gradient += weights[row] * search.steps[row, j] * duals[j, row]
+        factor = math.exp(min(max(0.5 * speed * gradient / damping, -0.5), 0.5))
         search.deviation[j] *= factor
         gaussian.path[j] /= factor
         path[j] /= factor
 
 
-@summing_kernel
-def _adapt_correlation(gaussian: Gaussian, order: Integers, speed: float) -> None:
+@lean_kernel
+def _adapt_correlation(gaussian: Gaussian, speed: float) -> None:
     search, rates, path = gaussian.search, gaussian.rates, gaussian.path
     size, n = search.steps.shape
     speed = min(speed, 0.9 / (rates.rank_one + rates.rank_mu))
@@ -217,14 +252,14 @@ def _adapt_correlation(gaussian: Gaussian, order: Integers, speed: float) -> Non
         worse -= search.weights[rank]
     # The bound keeps C positive definite (Hansen 2016, equation 52).
     negative = min(rates.negative, (1.0 - c1 - cmu) / (n * cmu * worse))
-    weighted = np.empty((size, n))
+    weighted, scatter = gaussian.scratch.steps, gaussian.scratch.matrix
     for rank in range(size):
-        row, weight = order[rank], cmu * search.weights[rank]
+        row, weight = search.order[rank], cmu * search.weights[rank]
         if weight < 0.0:
             weight *= negative * n / dot(gaussian.white[row], gaussian.white[row])
         for j in range(n):
             weighted[row, j] = weight * search.steps[row, j]
-    scatter = np.dot(weighted.T, search.steps)
+    multiply_matrices(weighted.T, search.steps, scatter)
     kept, correlation = 1.0 - c1 - cmu * (1.0 - negative * worse), gaussian.correlation
     for i in range(n):
         along = c1 * path[i]
@@ -232,17 +267,17 @@ def _adapt_correlation(gaussian: Gaussian, order: Integers, speed: float) -> Non
             correlation[i, j] = kept * correlation[i, j] + scatter[i, j] + along * path[j]
 
 
-@summing_kernel
+@lean_kernel
 def _refactorise(gaussian: Gaussian) -> bool:
     """Move C's diagonal into the deviations, and renew its factor. Whether C is still definite."""
     correlation, n = gaussian.correlation, len(gaussian.path)
-    shrink = np.empty(n)
+    shrink, image = gaussian.scratch.vectors[0], gaussian.scratch.vectors[1]
     for j in range(n):
         shrink[j] = 1.0 / math.sqrt(max(correlation[j, j], _LEAST_PIVOT))
         gaussian.search.deviation[j] /= shrink[j]
         gaussian.path[j] *= shrink[j]
         gaussian.diagonal_path[j] *= shrink[j]
-    longest, shortest, image = gaussian.axes[0], gaussian.axes[1], np.empty(n)
+    longest, shortest = gaussian.axes[0], gaussian.axes[1]
     for i in range(n):
         total = 0.0
         for j in range(n):

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from modular_ec.compiled import Floats, Integers, kernel, summing_kernel
+from modular_ec.compiled import Floats, Integers, kernel, lean_kernel, summing_kernel
+from modular_ec.held import Held, hold
 from modular_ec.module_types import Strategy
 from modular_ec.modules.update.strategies.search import (
     PATH_RATE,
@@ -18,14 +19,14 @@ from modular_ec.modules.update.strategies.search import (
     close_generation,
     move_mean,
     new_search,
-    points,
-    ranking,
+    place_points,
+    rank_generation,
     recombine,
     typical_deviation,
 )
 from modular_ec.modules.update.vectors import dot
 from modular_ec.parameters import Settings
-from modular_ec.randomness import Stream, normal, normals, uniform
+from modular_ec.randomness import Stream, fill_normals, normal, uniform
 
 if TYPE_CHECKING:
     from modular_ec.branch import Branch
@@ -58,14 +59,15 @@ class Directions(NamedTuple):
 
     search: Search
     white: Floats
+    white_step: Floats
     paths: Floats
 
 
 class PathStrategy(Strategy):
     parameters = (STEP_RATE, STEP_BIAS, PATH_RATE)
 
-    def step(self, branch: Branch, state: Mixture | Directions) -> float:
-        return typical_deviation(state.search.deviation)
+    def step(self, branch: Branch, state: Held[Mixture] | Held[Directions]) -> float:
+        return typical_deviation(state.contents.search.deviation)
 
     @staticmethod
     def _arguments(branch: Branch, settings: Settings) -> tuple[Tuning, float, float]:
@@ -80,17 +82,21 @@ class MixtureModel(PathStrategy):
     name = "mmes"
     source = "He, Zheng and Zhou 2021"
 
-    def start(self, branch: Branch) -> Mixture:
+    def start(self, branch: Branch) -> Held[Mixture]:
         search = new_search(branch)
         size, n = search.steps.shape
         count = 2 * math.ceil(math.sqrt(n))
         paths, stored_at = np.zeros((count, n)), np.zeros(count, np.int64)
-        return Mixture(search, np.zeros(n), paths, np.arange(count), stored_at, np.zeros(size), np.zeros(1))
+        return hold(
+            Mixture(search, np.zeros(n), paths, np.arange(count), stored_at, np.zeros(size), np.zeros(1))
+        )
 
-    def vary(self, branch: Branch, state: Mixture, x: Floats, settings: Settings) -> Floats:
+    def vary(self, branch: Branch, state: Held[Mixture], x: Floats, settings: Settings) -> Floats:
         return _sample_mixture(state, branch.arena.stream)
 
-    def learn(self, branch: Branch, state: Mixture, x: Floats, cost: Floats, settings: Settings) -> None:
+    def learn(
+        self, branch: Branch, state: Held[Mixture], x: Floats, cost: Floats, settings: Settings
+    ) -> None:
         branch.converged = _update_mixture(state, x, cost, *self._arguments(branch, settings))
 
     def microseconds(self, dimension: int) -> float:
@@ -103,15 +109,18 @@ class LimitedMemory(PathStrategy):
     name = "lm_ma"
     source = "Loshchilov, Glasmachers and Beyer 2019"
 
-    def start(self, branch: Branch) -> Directions:
+    def start(self, branch: Branch) -> Held[Directions]:
         search = new_search(branch)
         n = len(search.mean)
-        return Directions(search, np.zeros_like(search.steps), np.zeros((4 + int(3 * math.log(n)), n)))
+        paths = np.zeros((4 + int(3 * math.log(n)), n))
+        return hold(Directions(search, np.zeros_like(search.steps), np.zeros(n), paths))
 
-    def vary(self, branch: Branch, state: Directions, x: Floats, settings: Settings) -> Floats:
+    def vary(self, branch: Branch, state: Held[Directions], x: Floats, settings: Settings) -> Floats:
         return _sample_directions(state, branch.arena.stream)
 
-    def learn(self, branch: Branch, state: Directions, x: Floats, cost: Floats, settings: Settings) -> None:
+    def learn(
+        self, branch: Branch, state: Held[Directions], x: Floats, cost: Floats, settings: Settings
+    ) -> None:
         branch.converged = _update_directions(state, x, cost, *self._arguments(branch, settings))
 
     def microseconds(self, dimension: int) -> float:
@@ -119,16 +128,18 @@ class LimitedMemory(PathStrategy):
 
 
 @summing_kernel
-def _sample_mixture(state: Mixture, stream: Stream) -> Floats:
+def _sample_mixture(held: Held[Mixture], stream: Stream) -> Floats:
+    state = held.contents
     steps, count = state.search.steps, len(state.paths)
     size, n = steps.shape
     ca = 3.8 / max(n, 10)
     gamma = 1.0 - (1.0 - ca) ** count
     half = (size + 1) // 2
-    draws, isotropic = normals(stream, half, n), math.sqrt(1.0 - gamma)
+    fill_normals(stream, steps[:half])
+    isotropic = math.sqrt(1.0 - gamma)
     for i in range(half):
         for j in range(n):
-            steps[i, j] = isotropic * draws[i, j]
+            steps[i, j] *= isotropic
         for _ in range(_MIXED_PATHS):
             age = int(math.log(1.0 - uniform(stream)) / math.log(1.0 - ca)) % count
             row, weight = state.by_age[count - 1 - age], math.sqrt(gamma / _MIXED_PATHS) * normal(stream)
@@ -137,19 +148,23 @@ def _sample_mixture(state: Mixture, stream: Stream) -> Floats:
     for i in range(half, size):
         for j in range(n):
             steps[i, j] = -steps[i - half, j]
-    return points(state.search)
+    x = np.empty((size, n))
+    place_points(state.search, x)
+    return x
 
 
 @kernel
 def _update_mixture(
-    state: Mixture, x: Floats, cost: Floats, tuning: Tuning, best: float, scale: float
+    held: Held[Mixture], x: Floats, cost: Floats, tuning: Tuning, best: float, scale: float
 ) -> bool:
     rate, bias, path_rate = tuning
-    search = state.search
-    order, least, median = ranking(search, cost)
+    state = held.contents
+    search, order = state.search, state.search.order
+    least, median = rank_generation(search, cost)
     generation = search.progress.records[0].generations
     cc = 0.4 / math.sqrt(len(state.path))
-    accumulate(state.path, move_mean(search, order, x[order[0]]), cc * 2.0**path_rate, search.mass)
+    move_mean(search, x)
+    accumulate(state.path, search.mean_step, cc * 2.0**path_rate, search.mass)
     _store_path(state, generation, math.ceil(1.0 / cc))
     improved = 0.0
     for rank in range(len(order) // 2):
@@ -164,7 +179,7 @@ def _update_mixture(
     return close_generation(search, change, least, median, best, scale)
 
 
-@kernel
+@lean_kernel
 def _store_path(state: Mixture, generation: int, spacing: int) -> None:
     """Overwrite the path that follows its elder most closely, or the oldest if all are far enough apart."""
     by_age, stored_at = state.by_age, state.stored_at
@@ -183,32 +198,36 @@ def _store_path(state: Mixture, generation: int, spacing: int) -> None:
 
 
 @summing_kernel
-def _sample_directions(state: Directions, stream: Stream) -> Floats:
+def _sample_directions(held: Held[Directions], stream: Stream) -> Floats:
+    state = held.contents
     steps, paths = state.search.steps, state.paths
     size, n = steps.shape
-    draws = normals(stream, size, n)
+    fill_normals(stream, state.white)
     for i in range(size):
         for j in range(n):
-            steps[i, j] = state.white[i, j] = draws[i, j]
+            steps[i, j] = state.white[i, j]
     for k in range(min(state.search.progress.records[0].generations, len(paths))):
         cd = 1.0 / (1.5**k * max(n, 10))
         for i in range(size):
             along = cd * dot(paths[k], steps[i])
             for j in range(n):
                 steps[i, j] = (1.0 - cd) * steps[i, j] + along * paths[k, j]
-    return points(state.search)
+    x = np.empty((size, n))
+    place_points(state.search, x)
+    return x
 
 
 @kernel
 def _update_directions(
-    state: Directions, x: Floats, cost: Floats, tuning: Tuning, best: float, scale: float
+    held: Held[Directions], x: Floats, cost: Floats, tuning: Tuning, best: float, scale: float
 ) -> bool:
     rate, bias, path_rate = tuning
-    search = state.search
-    order, least, median = ranking(search, cost)
+    state = held.contents
+    search, white_step = state.search, state.white_step
+    least, median = rank_generation(search, cost)
     size, n = search.steps.shape
-    move_mean(search, order, x[order[0]])
-    white_step = recombine(search.weights, state.white, order)
+    move_mean(search, x)
+    recombine(search, state.white, white_step)
     for k in range(len(state.paths)):
         cc = min(2.0**path_rate * min(size / n, 0.5) / 4.0**k, 1.0)
         accumulate(state.paths[k], white_step, cc, search.mass)

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from modular_ec.compiled import Floats, kernel, summing_kernel
+from modular_ec.compiled import Floats, kernel, lean_kernel, summing_kernel
+from modular_ec.held import Held, hold
 from modular_ec.module_types import LocalSearch
 from modular_ec.modules.update.strategies.cma import CMA_PARAMETERS, tuning_of
 from modular_ec.modules.update.strategies.covariance import Tuning, split_shape
@@ -21,7 +22,7 @@ from modular_ec.modules.update.strategies.search import (
 from modular_ec.modules.update.strategies.stopping import Progress, is_over, new_progress
 from modular_ec.modules.update.vectors import dot
 from modular_ec.parameters import Settings
-from modular_ec.randomness import Stream, normal, normals, uniform
+from modular_ec.randomness import Stream, fill_normals, normal, uniform
 
 if TYPE_CHECKING:
     from modular_ec.branch import Branch
@@ -46,6 +47,7 @@ class Elitist(NamedTuple):
     trial: Floats
     white: Floats
     step: Floats
+    dual: Floats
     factor: Floats
     inverse: Floats
     path: Floats
@@ -62,17 +64,18 @@ class OnePlusOneCma(LocalSearch):
     source = "Arnold and Hansen 2010"
     parameters = CMA_PARAMETERS
 
-    def start(self, branch: Branch) -> Elitist:
+    def start(self, branch: Branch) -> Held[Elitist]:
         n, best = branch.arena.dimension, np.argmin(branch.cost)
         scales, correlating = split_shape(branch.shape, n, is_full=True)
         factor = np.clip(branch.step * scales, SMALLEST_DEVIATION, LARGEST_DEVIATION)[:, None] * correlating
         lineage = np.full(_ANCESTORS, np.inf)
         lineage[0] = branch.cost[best]
-        return Elitist(
+        elitist = Elitist(
             parent=branch.x[best].copy(),
             trial=np.zeros(n),
             white=np.zeros(n),
             step=np.zeros(n),
+            dual=np.zeros(n),
             factor=factor,
             inverse=np.ascontiguousarray(np.linalg.inv(factor)),
             path=np.zeros(n),
@@ -81,21 +84,25 @@ class OnePlusOneCma(LocalSearch):
             status=np.array([(1.0, _TARGET_SUCCESS, np.linalg.norm(factor) / math.sqrt(n), False)], _STATUS),
             progress=new_progress(n + 2, 1),
         )
+        return hold(elitist)
 
-    def vary(self, branch: Branch, state: Elitist, x: Floats, settings: Settings) -> Floats:
+    def vary(self, branch: Branch, state: Held[Elitist], x: Floats, settings: Settings) -> Floats:
         return _propose(state, branch.arena.stream)
 
-    def learn(self, branch: Branch, state: Elitist, x: Floats, cost: Floats, settings: Settings) -> None:
+    def learn(
+        self, branch: Branch, state: Held[Elitist], x: Floats, cost: Floats, settings: Settings
+    ) -> None:
         evaluator = branch.arena.evaluator
         branch.converged = _update(
             state, cost, tuning_of(settings), evaluator.best_cost, evaluator.cost_scale
         )
 
-    def step(self, branch: Branch, state: Elitist) -> float:
-        return float(state.status["sigma"][0] * state.status["spread"][0])
+    def step(self, branch: Branch, state: Held[Elitist]) -> float:
+        status = state.contents.status[0]
+        return float(status["sigma"] * status["spread"])
 
-    def shape(self, branch: Branch, state: Elitist) -> Floats:
-        covariance = state.factor @ state.factor.T
+    def shape(self, branch: Branch, state: Held[Elitist]) -> Floats:
+        covariance = state.contents.factor @ state.contents.factor.T
         return covariance * (len(covariance) / np.trace(covariance))
 
     def microseconds(self, dimension: int) -> float:
@@ -103,9 +110,11 @@ class OnePlusOneCma(LocalSearch):
 
 
 @summing_kernel
-def _propose(state: Elitist, stream: Stream) -> Floats:
+def _propose(held: Held[Elitist], stream: Stream) -> Floats:
+    state = held.contents
     status, grid, n = state.status[0], state.grid, len(state.parent)
-    white, x = normals(stream, 1, n)[0], np.empty((1, n))
+    x = np.empty((1, n))
+    fill_normals(stream, state.white)
     integers = 0
     for j in range(n):
         integers += grid[j] > 0.0
@@ -116,7 +125,7 @@ def _propose(state: Elitist, stream: Stream) -> Floats:
             deviation = status.sigma * math.sqrt(dot(state.factor[j], state.factor[j]))
             reach = LARGEST_OVERHANG * deviation * max(1.0 - deviation / COARSE_DEVIATION, 0.0)
             state.parent[j] = min(max(state.parent[j], bound - reach), bound + reach)
-        state.white[j], state.step[j] = white[j], dot(state.factor[j], white)
+        state.step[j] = dot(state.factor[j], state.white)
         state.trial[j] = state.parent[j] + status.sigma * state.step[j]
         if grid[j] > 0.0 and uniform(stream) * integers < _INTEGER_MOVES:
             state.trial[j] += math.copysign(grid[j], normal(stream))
@@ -126,7 +135,8 @@ def _propose(state: Elitist, stream: Stream) -> Floats:
 
 
 @kernel
-def _update(state: Elitist, costs: Floats, tuning: Tuning, best_cost: float, cost_scale: float) -> bool:
+def _update(held: Held[Elitist], costs: Floats, tuning: Tuning, best_cost: float, cost_scale: float) -> bool:
+    state = held.contents
     status, lineage, cost = state.status[0], state.lineage, costs[0]
     is_success = cost <= lineage[0]
     # A forced integer move says nothing about the distribution.
@@ -143,7 +153,7 @@ def _update(state: Elitist, costs: Floats, tuning: Tuning, best_cost: float, cos
     return is_over(state.progress, cost, cost, status.sigma * status.spread, best_cost, cost_scale)
 
 
-@kernel
+@lean_kernel
 def _adapt(state: Elitist, is_success: bool, is_bad: bool, tuning: Tuning) -> None:
     step_rate, step_bias, path_rate, covariance_rate = tuning
     status, n, speed = state.status[0], len(state.parent), 2.0**covariance_rate
@@ -164,13 +174,15 @@ def _adapt(state: Elitist, is_success: bool, is_bad: bool, tuning: Tuning) -> No
     status.sigma = min(status.sigma * math.exp(change), LARGEST_DEVIATION / status.spread)
 
 
-@summing_kernel
+@lean_kernel
 def _add_rank_one(state: Elitist, vector: Floats, alpha: float, beta: float) -> None:
     """C ← α·C + β·v·vᵀ, where `state.white` is factor⁻¹ v (Suttorp, Hansen and Igel 2009)."""
     factor, inverse, white, n = state.factor, state.inverse, state.white, len(vector)
     a, root = math.sqrt(alpha), math.sqrt(1.0 + beta / alpha * dot(white, white))
     b = beta / alpha / (root + 1.0)
-    dual, square = np.zeros(n), 0.0
+    dual, square = state.dual, 0.0
+    for j in range(n):
+        dual[j] = 0.0
     for i in range(n):
         for j in range(n):
             dual[j] += white[i] * inverse[i, j]

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from modular_ec.compiled import Floats, Integers, kernel, summing_kernel
+from modular_ec.compiled import Floats, Integers, lean_kernel
 from modular_ec.modules.update.strategies.stopping import Progress, is_over, new_progress
-from modular_ec.modules.update.vectors import dot
+from modular_ec.modules.update.vectors import dot, sort_rows
 from modular_ec.parameters import Range
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class Search(NamedTuple):
     """`weights` go by rank and sum to 1 over the better half; `mass` is their effective number, μ_eff.
 
     `floor` is the least deviation of each gene, and `steps` the (size, d) steps of this generation.
+    `order` lists its rows from best to worst by `penalised` cost; `mean_step` recombines the better half.
     """
 
     mean: Floats
@@ -46,6 +47,9 @@ class Search(NamedTuple):
     floor: Floats
     grid: Floats
     steps: Floats
+    penalised: Floats
+    order: Integers
+    mean_step: Floats
     step_path: Floats
     weights: Floats
     mass: float
@@ -74,37 +78,48 @@ def new_search(branch: Branch, scales: Floats | float = 1.0) -> Search:
     mean = np.maximum(log_weights(len(branch.x)), 0.0) @ branch.x[np.argsort(branch.cost, kind="stable")]
     grid = branch.arena.grid
     floor = np.maximum(integer_floor(grid), SMALLEST_DEVIATION)
-    deviation = np.clip(branch.step * scales, floor, LARGEST_DEVIATION)
     weights = log_weights(size)
-    mass = effective_number(weights[: size // 2])
-    steps, progress = np.zeros((size, dimension)), new_progress(dimension, size)
-    return Search(mean, deviation, floor, grid, steps, np.zeros(dimension), weights, mass, progress)
+    return Search(
+        mean=mean,
+        deviation=np.clip(branch.step * scales, floor, LARGEST_DEVIATION),
+        floor=floor,
+        grid=grid,
+        steps=np.zeros((size, dimension)),
+        penalised=np.zeros(size),
+        order=np.arange(size),
+        mean_step=np.zeros(dimension),
+        step_path=np.zeros(dimension),
+        weights=weights,
+        mass=effective_number(weights[: size // 2]),
+        progress=new_progress(dimension, size),
+    )
 
 
-@kernel
+@lean_kernel
 def typical_deviation(deviation: Floats) -> float:
     return math.sqrt(dot(deviation, deviation) / len(deviation))
 
 
-@summing_kernel
-def points(search: Search) -> Floats:
-    x = np.empty(search.steps.shape)
+@lean_kernel
+def place_points(search: Search, x: Floats) -> None:
     for i in range(len(x)):
         for j in range(len(search.mean)):
             x[i, j] = search.mean[j] + search.deviation[j] * search.steps[i, j]
-    return x
 
 
-@kernel
-def ranking(search: Search, cost: Floats) -> tuple[Integers, float, float]:
-    """The generation's rows from best to worst, and its least and median cost.
+@lean_kernel
+def rank_generation(search: Search, cost: Floats) -> tuple[float, float]:
+    """Set `order`, and return the least and the median cost.
 
     Leaving the box worsens a point's rank, or the search would wander on the plateau that clipping makes.
     """
-    order, (size, n) = np.argsort(cost), search.steps.shape
+    order, penalised, (size, n) = search.order, search.penalised, search.steps.shape
+    for i in range(size):
+        order[i], penalised[i] = i, cost[i]
+    sort_rows(order, cost)
     least, median = cost[order[0]], cost[order[size // 2]]
     unit = min(cost[order[3 * size // 4]] - cost[order[size // 4]], 4.0 * (median - least)) / n
-    penalised, is_inside = cost.copy(), True
+    is_inside = True
     for i in range(size):
         for j in range(n):
             deviation = search.deviation[j]
@@ -112,33 +127,36 @@ def ranking(search: Search, cost: Floats) -> tuple[Integers, float, float]:
             if excess > 0.0:
                 penalised[i] += unit * excess * excess / (deviation * max(deviation, COARSE_DEVIATION))
                 is_inside = False
-    return order if is_inside else np.argsort(penalised), least, median
+    if not is_inside:
+        sort_rows(order, penalised)
+    return least, median
 
 
-@summing_kernel
-def recombine(weights: Floats, rows: Floats, order: Integers) -> Floats:
-    total = np.zeros(rows.shape[1])
-    for rank in range(len(order) // 2):
-        weight, row = weights[rank], order[rank]
+@lean_kernel
+def recombine(search: Search, rows: Floats, total: Floats) -> None:
+    """Set `total` to the weighted mean of the better half's rows."""
+    for j in range(len(total)):
+        total[j] = 0.0
+    for rank in range(len(rows) // 2):
+        weight, row = search.weights[rank], search.order[rank]
         for j in range(len(total)):
             total[j] += weight * rows[row, j]
-    return total
 
 
-@kernel
+@lean_kernel
 def cell_middle(gene: float, width: float) -> float:
     """The middle of the cell of the integer that this gene stands for."""
     return min((np.floor(max(gene, 0.0) / width) + 0.5) * width, 1.0 - 0.5 * width)
 
 
-@kernel
-def move_mean(search: Search, order: Integers, best_point: Floats) -> Floats:
-    """Recombine the better half, with integers at the middle of their cells, and return its mean step.
+@lean_kernel
+def move_mean(search: Search, x: Floats) -> None:
+    """Recombine the better half, with integers at the middle of their cells, and set `mean_step`.
 
     The mean stays outside the box only in genes that the generation's best point has on the bound.
     """
-    mean, deviation = search.mean, search.deviation
-    step = recombine(search.weights, search.steps, order)
+    mean, deviation, order, step = search.mean, search.deviation, search.order, search.mean_step
+    recombine(search, search.steps, step)
     for j in range(len(mean)):
         if search.grid[j] > 0.0:
             origin, mean[j] = mean[j], 0.0
@@ -149,12 +167,11 @@ def move_mean(search: Search, order: Integers, best_point: Floats) -> Floats:
         mean[j] += deviation[j] * step[j]
         bound = min(max(mean[j], 0.0), 1.0)
         if mean[j] != bound:
-            reach = LARGEST_OVERHANG * deviation[j] if best_point[j] == bound else 0.0
+            reach = LARGEST_OVERHANG * deviation[j] if x[order[0], j] == bound else 0.0
             mean[j] = bound + min(max(mean[j] - bound, -reach), reach)
-    return step
 
 
-@summing_kernel
+@lean_kernel
 def accumulate(path: Floats, step: Floats, rate: float, mass: float) -> None:
     """Fade `step` into an evolution path, which stays standard normal under random selection."""
     gain = math.sqrt(rate * (2.0 - rate) * mass)
@@ -162,7 +179,7 @@ def accumulate(path: Floats, step: Floats, rate: float, mass: float) -> None:
         path[j] = (1.0 - rate) * path[j] + gain * step[j]
 
 
-@kernel
+@lean_kernel
 def adapt_step(
     search: Search, white_step: Floats, mass: float, rate: float, bias: float
 ) -> tuple[float, bool]:
@@ -178,7 +195,7 @@ def adapt_step(
     return min(2.0**rate * cs / damping * excess, 1.0), square < n * (2.0 + 4.0 / (n + 1.0))
 
 
-@kernel
+@lean_kernel
 def close_generation(
     search: Search, log_change: float, least: float, median: float, best_cost: float, cost_scale: float
 ) -> bool:

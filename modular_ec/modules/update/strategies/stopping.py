@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modular_ec.compiled import Floats, kernel
+from modular_ec.compiled import Floats, lean_kernel
 from modular_ec.convergence import has_settled
 
 _CAUTION = 300.0
@@ -33,7 +33,7 @@ def new_progress(dimension: int, size: int) -> Progress:
     return Progress(np.zeros(6 + 10 * dimension // size), records)
 
 
-@kernel
+@lean_kernel
 def is_over(
     progress: Progress, least: float, typical: float, step: float, best_cost: float, cost_scale: float
 ) -> bool:

@@ -9,16 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modular_ec.compiled import Floats, kernel, summing_kernel
+from modular_ec.compiled import Floats, Integers, lean_kernel
 from modular_ec.evaluator import FAILED
-from modular_ec.modules.update.strategies.covariance import Gaussian
 from modular_ec.modules.update.strategies.triangular import (
     factorise,
     multiply,
     solve,
+    solve_columns,
     solve_transposed,
 )
-from modular_ec.modules.update.vectors import dot
+from modular_ec.modules.update.vectors import dot, multiply_matrices, sort_rows
 
 LARGEST_FULL_MODEL = 30
 """The most variables for which the model has cross terms."""
@@ -30,7 +30,7 @@ _KEPT_SHARE = 0.75
 _SURPLUS = 1.1
 _BEST_WEIGHT = 20.0
 _RIDGE = 1e-12
-_CHEAP_TERMS, _TERMS_PER_CORRECTION = 24, 14
+_CHEAP_TERMS, _TERMS_PER_CORRECTION = 15, 6
 _BOX_STIFFNESS = 1e8
 
 _COUNTS = [(name, "i8") for name in ("seen", "used", "fitted", "terms")]
@@ -38,15 +38,28 @@ _COSTS = [(name, "f8") for name in ("offset", "unit", "best", "good", "worst")]
 _STATUS = np.dtype(_COUNTS + _COSTS)
 
 
+class Scratch(NamedTuple):
+    """Working space, which holds nothing between calls. `features` and `gram` are flat: their sizes vary."""
+
+    features: Floats
+    gram: Floats
+    points: Floats
+    values: Floats
+    matrices: Floats
+    vectors: Floats
+
+
 class Surrogate(NamedTuple):
     """`x` and `cost` are a ring. Of the points `seen`, the last fit knew `fitted` and the model has `used`.
 
+    `order` lists the ring's rows, from the best to the worst at the last fit.
     The model maps frame⁻¹((x − centre) / scale) to (cost − offset) / unit. `normal_factor` is the flat
     factor of the normal equations, whose terms were multiplied by `balance`; `gains` are the corrections'.
     """
 
     x: Floats
     cost: Floats
+    order: Integers
     best_point: Floats
     centre: Floats
     scale: Floats
@@ -56,9 +69,10 @@ class Surrogate(NamedTuple):
     normal_factor: Floats
     gains: Floats
     status: np.ndarray
+    scratch: Scratch
 
 
-@kernel
+@lean_kernel
 def _corrections(terms: int) -> int:
     """How many points may correct a fit before the next. A fresh fit is better, where it is cheap."""
     return max(terms - _CHEAP_TERMS, 0) // _TERMS_PER_CORRECTION
@@ -70,6 +84,7 @@ def new_surrogate(n: int, size: int) -> Surrogate:
     return Surrogate(
         x=np.zeros((capacity, n)),
         cost=np.zeros(capacity),
+        order=np.arange(capacity),
         best_point=np.zeros(n),
         centre=np.zeros(n),
         scale=np.ones(n),
@@ -79,10 +94,18 @@ def new_surrogate(n: int, size: int) -> Surrogate:
         normal_factor=np.zeros(terms * terms),
         gains=np.zeros((_corrections(terms), terms)),
         status=np.zeros(1, _STATUS),
+        scratch=Scratch(
+            features=np.zeros(terms * capacity),
+            gram=np.zeros(terms * terms),
+            points=np.zeros((capacity, n)),
+            values=np.zeros((2, capacity)),
+            matrices=np.zeros((2, n, n)),
+            vectors=np.zeros((2, n)),
+        ),
     )
 
 
-@kernel
+@lean_kernel
 def remember(model: Surrogate, x: Floats, cost: Floats) -> None:
     status = model.status[0]
     for i in range(len(x)):
@@ -94,9 +117,9 @@ def remember(model: Surrogate, x: Floats, cost: Floats) -> None:
             status.seen += 1
 
 
-@kernel
-def refresh(model: Surrogate, gaussian: Gaussian) -> None:
-    """Bring the model up to date with the remembered points."""
+@lean_kernel
+def refresh(model: Surrogate, scale: Floats, factor: Floats) -> None:
+    """Bring the model up to date with the remembered points, for a strategy of this scale and factor."""
     status, n = model.status[0], len(model.centre)
     count = min(status.seen, len(model.cost))
     if status.used == status.seen:
@@ -107,72 +130,97 @@ def refresh(model: Surrogate, gaussian: Gaussian) -> None:
             terms = richer
     if terms != status.terms or count <= terms or status.seen - status.fitted > _corrections(terms):
         status.terms, status.fitted = terms, status.seen
-        _fit(model, gaussian, count)
+        _fit(model, scale, factor, count)
     else:
         for index in range(status.used, status.seen):
             _correct(model, index % len(model.cost), index - status.fitted)
     status.used = status.seen
 
 
-@summing_kernel
-def predict(model: Surrogate, x: Floats) -> Floats:
-    """The modelled costs of these points, less the model's offset."""
-    status = model.status[0]
-    values, features = np.zeros(len(x)), np.empty(status.terms)
+@lean_kernel
+def predict(model: Surrogate, x: Floats, values: Floats) -> None:
+    """Set `values` to the modelled costs of these points, less the model's offset."""
+    status, count = model.status[0], len(x)
+    for i in range(count):
+        values[i] = 0.0
     if status.terms:
-        for i in range(len(x)):
-            _expand(model, x[i], features)
-            values[i] = status.unit * dot(features, model.coefficients)
-    return values
+        features = model.scratch.features[: status.terms * count].reshape(status.terms, count)
+        _expand(model, x, features)
+        for k in range(status.terms):
+            coefficient = status.unit * model.coefficients[k]
+            for i in range(count):
+                values[i] += coefficient * features[k, i]
 
 
-@kernel
+@lean_kernel
+def impute(model: Surrogate, x: Floats, least: float, cost: Floats) -> None:
+    """Set `cost` to the modelled costs of these points, shifted to start at the `least` true one."""
+    predict(model, x, cost)
+    lowest = math.inf
+    for value in cost:
+        lowest = min(lowest, value)
+    # In one loop the two shifts could be merged, and a huge `lowest` would round `least` away.
+    for i in range(len(cost)):
+        cost[i] -= lowest
+    for i in range(len(cost)):
+        cost[i] += least
+
+
+@lean_kernel
 def agreement(model: Surrogate, count: int) -> float:
     """Kendall's τ between the model and the latest `count` costs."""
-    seen = model.status[0].seen
+    seen, scratch = model.status[0].seen, model.scratch
     count = min(count, seen, len(model.cost))
     if count < 3:
         return 0.0
-    x, cost = np.empty((count, len(model.centre))), np.empty(count)
+    x, cost, values = scratch.points[:count], scratch.values[0], scratch.values[1]
     for i in range(count):
         row = (seen - 1 - i) % len(model.cost)
         cost[i] = model.cost[row]
         for j in range(x.shape[1]):
             x[i, j] = model.x[row, j]
-    values, total = predict(model, x), 0.0
+    predict(model, x, values)
+    total = 0
     for i in range(count):
-        for k in range(i):
-            total += np.sign(cost[i] - cost[k]) * np.sign(values[i] - values[k])
+        for k in range(count):
+            total += (cost[i] > cost[k]) * (int(values[i] > values[k]) - int(values[i] < values[k]))
     return total / (count * (count - 1) / 2)
 
 
-@summing_kernel
-def optimum(model: Surrogate, radius: float) -> Floats:
-    """The model's least point in the box, or a damped step of at most `radius` if it has none so near."""
-    n, terms, coefficients = len(model.centre), model.status[0].terms, model.coefficients
-    hessian, descent = np.zeros((n, n)), np.empty(n)
+@lean_kernel
+def optimum(model: Surrogate, radius: float, x: Floats) -> None:
+    """Set `x` to the model's least point in the box; or, with none within `radius`, to a damped step."""
+    n, terms, coefficients, scratch = len(x), model.status[0].terms, model.coefficients, model.scratch
+    hessian, lower, descent, is_held = (
+        scratch.matrices[0],
+        scratch.matrices[1],
+        scratch.vectors[0],
+        scratch.vectors[1],
+    )
+    squares = 0.0
     for i in range(n):
-        descent[i] = -coefficients[1 + i]
-        if terms > n + 1:
-            hessian[i, i] = 2.0 * coefficients[1 + n + i]
-        if terms > 2 * n + 1:
-            for j in range(i):
-                hessian[i, j] = coefficients[1 + 2 * n + i * (i - 1) // 2 + j]
-    # The step starts from the best point, which may be later than the fit.
-    start = np.empty(n + 1)
-    _expand(model, model.best_point, start)
-    for i in range(n):
-        descent[i] -= hessian[i, i] * start[1 + i]
+        descent[i], is_held[i] = -coefficients[1 + i], 0.0
+        hessian[i, i] = 2.0 * coefficients[1 + n + i] if terms > n + 1 else 0.0
         for j in range(i):
-            descent[i] -= hessian[i, j] * start[1 + j]
-            descent[j] -= hessian[i, j] * start[1 + i]
+            hessian[i, j] = coefficients[1 + 2 * n + i * (i - 1) // 2 + j] if terms > 2 * n + 1 else 0.0
+        squares += dot(hessian[i, : i + 1], hessian[i])
+    # The step starts from the best point, which may be later than the fit.
+    for j in range(n):
+        x[j] = (model.best_point[j] - model.centre[j]) / model.scale[j]
+    solve(model.frame, x)
+    for i in range(n):
+        descent[i] -= hessian[i, i] * x[i]
+        for j in range(i):
+            descent[i] -= hessian[i, j] * x[j]
+            descent[j] -= hessian[i, j] * x[i]
     slope = math.sqrt(dot(descent, descent)) + 1e-100
-    stiffness = _BOX_STIFFNESS * (slope + math.sqrt(dot(hessian.ravel(), hessian.ravel())))
-    lower, is_held, damping = np.zeros((n, n)), np.zeros(n), 0.0
+    stiffness = _BOX_STIFFNESS * (slope + math.sqrt(squares))
+    damping = 0.0
     for _ in range(40):
-        x = descent.copy()
         is_near = factorise(hessian, lower, 1e-200)
         if is_near:
+            for j in range(n):
+                x[j] = descent[j]
             solve(lower, x)
             solve_transposed(lower, x)
             is_near = dot(x, x) <= radius * radius
@@ -196,63 +244,71 @@ def optimum(model: Surrogate, radius: float) -> Floats:
                     for k in range(i + 1):
                         hessian[i, k] += pull * model.frame[j, k]
         if is_inside:
-            return x
-    return model.best_point.copy()
-
-
-@summing_kernel
-def _expand(model: Surrogate, point: Floats, features: Floats) -> None:
-    """The first terms of: 1, the whitened genes, their squares, their products."""
-    n = len(point)
-    white = features[1 : n + 1]
-    features[0] = 1.0
+            return
     for j in range(n):
-        white[j] = (point[j] - model.centre[j]) / model.scale[j]
-    solve(model.frame, white)
-    if len(features) > n + 1:
+        x[j] = model.best_point[j]
+
+
+@lean_kernel
+def _expand(model: Surrogate, x: Floats, features: Floats) -> None:
+    """For each point a column with the first terms of: 1, the whitened genes, their squares and products."""
+    count, n = x.shape
+    for point in range(count):
+        features[0, point] = 1.0
         for j in range(n):
-            features[1 + n + j] = white[j] * white[j]
-    if len(features) > 2 * n + 1:
-        for i in range(n):
-            start = 1 + 2 * n + i * (i - 1) // 2
-            for j in range(i):
-                features[start + j] = white[i] * white[j]
+            features[1 + j, point] = (x[point, j] - model.centre[j]) / model.scale[j]
+    white = features[1 : n + 1]
+    solve_columns(model.frame, white)
+    for i in range(n if len(features) > n + 1 else 0):
+        for point in range(count):
+            features[1 + n + i, point] = white[i, point] * white[i, point]
+        for j in range(i if len(features) > 2 * n + 1 else 0):
+            term = 1 + 2 * n + i * (i - 1) // 2 + j
+            for point in range(count):
+                features[term, point] = white[i, point] * white[j, point]
 
 
-@kernel
+@lean_kernel
 def _relevance(model: Surrogate, row: int) -> float:
     """From 1 at the least cost down to 0, so that no outlier sways the fit."""
     status = model.status[0]
     return status.good / (status.good + max(model.cost[row] - status.offset, 0.0))
 
 
-@summing_kernel
-def _fit(model: Surrogate, gaussian: Gaussian, count: int) -> None:
-    status, n = model.status[0], len(model.centre)
-    terms, order = status.terms, np.argsort(model.cost[:count])
+@lean_kernel
+def _fit(model: Surrogate, scale: Floats, factor: Floats, count: int) -> None:
+    status, n, scratch = model.status[0], len(model.centre), model.scratch
+    terms, order = status.terms, model.order[:count]
+    sort_rows(order, model.cost)
     kept = min(count, max(int(_KEPT_SHARE * count), int(_SURPLUS * terms) + 1))
     # The first diagonal models keep to the axes, where they are exact for a separable quadratic.
     is_rotated = terms > 2 * n + 1 or status.seen > 4 * terms
     for i in range(n):
         model.centre[i] = model.best_point[i] = model.x[order[0], i]
-        model.scale[i] = gaussian.search.deviation[i]
+        model.scale[i] = scale[i]
         for j in range(i + 1):
-            model.frame[i, j] = gaussian.factor[i, j] if is_rotated else 1.0 * (i == j)
+            model.frame[i, j] = factor[i, j] if is_rotated else 1.0 * (i == j)
     status.offset = status.best = model.cost[order[0]]
     status.worst = model.cost[order[kept - 1]]
     status.unit = status.worst - status.offset if status.worst > status.offset else 1.0
     status.good = model.cost[order[kept // 4]] - status.offset + 1e-9 * status.unit
-    design, moments = np.empty((kept, terms)), np.zeros(terms)
+    x, weights, targets = scratch.points[:kept], scratch.values[0], scratch.values[1]
     for rank in range(kept):
-        _expand(model, model.x[order[rank]], design[rank])
-        age = (status.seen - 1 - order[rank]) % len(model.cost)
-        weight = _BEST_WEIGHT - (_BEST_WEIGHT - 1.0) * rank / kept
-        weight *= math.sqrt(_relevance(model, order[rank]) * (1.0 - age / (count + 1)))
-        target = weight * (model.cost[order[rank]] - status.offset) / status.unit
-        for k in range(terms):
-            design[rank, k] *= weight
-            moments[k] += target * design[rank, k]
-    gram, balance = np.dot(design.T, design), model.balance
+        row = order[rank]
+        age = (status.seen - 1 - row) % len(model.cost)
+        weights[rank] = _BEST_WEIGHT - (_BEST_WEIGHT - 1.0) * rank / kept
+        weights[rank] *= math.sqrt(_relevance(model, row) * (1.0 - age / (count + 1)))
+        targets[rank] = weights[rank] * (model.cost[row] - status.offset) / status.unit
+        for j in range(n):
+            x[rank, j] = model.x[row, j]
+    design, moments = scratch.features[: terms * kept].reshape(terms, kept), model.coefficients
+    _expand(model, x, design)
+    for k in range(terms):
+        for rank in range(kept):
+            design[k, rank] *= weights[rank]
+        moments[k] = dot(design[k], targets)
+    gram, balance = scratch.gram[: terms * terms].reshape(terms, terms), model.balance
+    multiply_matrices(design, design.T, gram)
     for i in range(terms):
         balance[i] = 1.0 / math.sqrt(gram[i, i] + 1e-12)
         moments[i] *= balance[i]
@@ -264,10 +320,10 @@ def _fit(model: Surrogate, gaussian: Gaussian, count: int) -> None:
     solve(lower, moments)
     solve_transposed(lower, moments)
     for k in range(terms):
-        model.coefficients[k] = balance[k] * moments[k]
+        moments[k] *= balance[k]
 
 
-@summing_kernel
+@lean_kernel
 def _correct(model: Surrogate, row: int, earlier: int) -> None:
     """Add one point to the fit, which `earlier` others have already corrected."""
     status, gains = model.status[0], model.gains
@@ -276,14 +332,15 @@ def _correct(model: Surrogate, row: int, earlier: int) -> None:
         for j in range(len(model.centre)):
             model.best_point[j] = model.x[row, j]
     terms = status.terms
-    features = np.empty(terms)
-    _expand(model, model.x[row], features)
+    features, gain = model.scratch.features[:terms], model.scratch.gram[:terms]
+    _expand(model, model.x[row : row + 1], features.reshape(terms, 1))
     error = (model.cost[row] - status.offset) / status.unit - dot(features, model.coefficients)
     lower = model.normal_factor[: terms * terms].reshape(terms, terms)
     for k in range(terms):
         features[k] *= model.balance[k]
     solve(lower, features)
-    gain = features.copy()
+    for k in range(terms):
+        gain[k] = features[k]
     for i in range(earlier):
         overlap = dot(features, gains[i])
         for k in range(terms):

@@ -2,10 +2,10 @@
 
 import math
 
-from modular_ec.compiled import Floats, summing_kernel
+from modular_ec.compiled import Floats, lean_kernel
 
 
-@summing_kernel
+@lean_kernel
 def factorise(matrix: Floats, lower: Floats, least_pivot: float) -> bool:
     """Fill the lower triangle of `lower` from that of `matrix`. Whether every pivot exceeded the least.
 
@@ -29,7 +29,7 @@ def factorise(matrix: Floats, lower: Floats, least_pivot: float) -> bool:
     return is_definite
 
 
-@summing_kernel
+@lean_kernel
 def solve(lower: Floats, vector: Floats) -> None:
     """vector ← lower⁻¹ vector. An empty factor stands for the identity, here and below."""
     for i in range(len(lower)):
@@ -39,7 +39,7 @@ def solve(lower: Floats, vector: Floats) -> None:
         vector[i] = total / lower[i, i]
 
 
-@summing_kernel
+@lean_kernel
 def solve_transposed(lower: Floats, vector: Floats) -> None:
     """vector ← lower⁻ᵀ vector."""
     for i in range(len(lower) - 1, -1, -1):
@@ -48,7 +48,7 @@ def solve_transposed(lower: Floats, vector: Floats) -> None:
             vector[k] -= lower[i, k] * value
 
 
-@summing_kernel
+@lean_kernel
 def multiply(lower: Floats, vector: Floats) -> None:
     """vector ← lower vector."""
     for i in range(len(lower) - 1, -1, -1):
@@ -56,3 +56,28 @@ def multiply(lower: Floats, vector: Floats) -> None:
         for k in range(i + 1):
             total += lower[i, k] * vector[k]
         vector[i] = total
+
+
+@lean_kernel
+def solve_columns(lower: Floats, columns: Floats) -> None:
+    """`solve` for each column. Side by side they fill vector instructions, as a short one alone cannot."""
+    for i in range(len(lower)):
+        for k in range(i):
+            entry = lower[i, k]
+            for column in range(columns.shape[1]):
+                columns[i, column] -= entry * columns[k, column]
+        inverse = 1.0 / lower[i, i]
+        for column in range(columns.shape[1]):
+            columns[i, column] *= inverse
+
+
+@lean_kernel
+def solve_columns_transposed(lower: Floats, columns: Floats) -> None:
+    for i in range(len(lower) - 1, -1, -1):
+        inverse = 1.0 / lower[i, i]
+        for column in range(columns.shape[1]):
+            columns[i, column] *= inverse
+        for k in range(i):
+            entry = lower[i, k]
+            for column in range(columns.shape[1]):
+                columns[k, column] -= entry * columns[i, column]
