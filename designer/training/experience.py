@@ -12,7 +12,8 @@ from designer.training.episodes import Episode
 from modular_ec.compiled import Flags, Floats, Integers
 from modular_ec.grammar import Position
 
-HINTS = 8
+HINTS = 10
+_WIDE_LEAD = 0.3
 
 
 @dataclass(frozen=True)
@@ -46,26 +47,27 @@ class Group:
 
 def group_of(episodes: list[Episode], vocabulary: Vocabulary) -> Group:
     weight = float((0.5 + np.std([episode.rewards.sum() for episode in episodes])) ** -0.5)
-    trajectories = [
-        Trajectory(
-            _steps(episode, vocabulary, [other for other in episodes if other is not episode]),
-            episode.rewards,
-            weight,
-        )
-        for episode in episodes
-        if episode.actions
-    ]
-    compositions = [_composition(episode, vocabulary) for episode in episodes]
+    compositions, trajectories = [], []
+    for episode in episodes:
+        others = [other for other in episodes if other is not episode]
+        rewards = episode.rewards + reward.STANDING * np.diff(reward.standing(episode.gaps, _ends(others)))
+        compositions.append(_composition(episode, vocabulary, float(rewards.sum())))
+        if episode.actions:
+            trajectories.append(Trajectory(_steps(episode, vocabulary, others), rewards, weight))
     return Group(compositions, trajectories, weight, sum(episode.evaluations for episode in episodes))
 
 
-def _composition(episode: Episode, vocabulary: Vocabulary) -> Composition:
+def _ends(episodes: list[Episode]) -> Floats:
+    return np.array([episode.gaps[-1] for episode in episodes])
+
+
+def _composition(episode: Episode, vocabulary: Vocabulary, earned: float) -> Composition:
     position, masks = Position(), []
     for module in episode.workflow.modules:
         masks.append(vocabulary.mask(position.allowed()))
         position = position.after(module)
     tokens = np.array([UNKNOWN, *map(vocabulary.token, episode.workflow.modules)])
-    return Composition(episode.context, tokens, np.array(masks), float(episode.rewards.sum()))
+    return Composition(episode.context, tokens, np.array(masks), earned)
 
 
 def _steps(episode: Episode, vocabulary: Vocabulary, others: list[Episode]) -> dict[str, np.ndarray]:
@@ -100,7 +102,7 @@ def _steps(episode: Episode, vocabulary: Vocabulary, others: list[Episode]) -> d
 def _hints(episode: Episode, others: list[Episode]) -> NDArray[np.float32]:
     """The true gap, and how far the problem's other episodes got. Neither depends on the next action."""
     now, progress = reward.log_gaps(episode.gaps[:-1]), episode.progress[:-1]
-    ends = np.array([reward.log_gaps(other.gaps[-1:])[0] for other in others])
+    ends = reward.log_gaps(_ends(others))
     meanwhile = np.mean(
         [np.interp(progress, other.progress, reward.log_gaps(other.gaps)) for other in others], axis=0
     )
@@ -115,5 +117,7 @@ def _hints(episode: Episode, others: list[Episode]) -> NDArray[np.float32]:
         ahead.min(1),
         ahead.max(1),
         recent,
+        4 * reward.standing(episode.gaps[:-1], _ends(others)),
+        4 * reward.standing(episode.gaps[:-1], _ends(others), _WIDE_LEAD),
     ]
     return (np.stack(columns, axis=1) / 4).astype(np.float32)

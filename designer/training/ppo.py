@@ -13,7 +13,7 @@ from designer.training.networks import MASKED, Agent2, Critic
 from designer.training.policy_gradient import CLIP, clipped_gain, generalised_advantages
 from modular_ec.compiled import Floats
 
-GAE_LAMBDA = 0.85
+GAE_LAMBDA = 0.92
 MINIBATCH = 512
 
 _LARGEST_ADVANTAGE = 6.0

@@ -9,21 +9,27 @@ from modular_ec.presets import PRESETS, preset
 
 # One word is drawn from each group; "-" stands for no module.
 _LOCAL_TAIL = (
-    "hand_over hand_over hand_over -",
-    "bipop bipop bipop restart_near_best restart_near_best restart_far_from_optima",
+    "hand_over hand_over hand_over hand_over hand_over -",
+    "bipop bipop bipop bipop restart_near_best restart_far_from_optima",
 )
-_STRATEGY_TAIL = ("hand_over - -", "ipop ipop ipop ipop bipop restart_near_best")
-_STRATEGY_SIZES = "size_log size_2log size_2log size_4log size_4log size_4log size_8log"
+_STRATEGY_TAIL = ("hand_over - -", "ipop ipop ipop ipop ipop bipop")
+_SIZES = "size_log size_log size_2log size_2log size_2log size_4log size_4log size_8log"
 
-# A portfolio takes branches from distinct rows, by these weights, and keeps this order.
-_BRANCHES = (
-    (3.0, ("quasi_newton", *_LOCAL_TAIL)),
-    (2.2, ("coordinate_search", *_LOCAL_TAIL)),
-    (1.0, ("trust_region", *_LOCAL_TAIL)),
-    (0.08, ("nelder_mead one_plus_one_cma", *_LOCAL_TAIL)),
-    (3.0, ("size_log size_log size_log size_2log size_2log size_4log", "lq_cma", *_STRATEGY_TAIL)),
-    (2.2, (_STRATEGY_SIZES, "STRATEGY", "clip clip clip reflect", "replace_all", *_STRATEGY_TAIL)),
-    (0.4, ("size_3d size_7d size_18d", "DE_CORE", "hand_over -", "REDUCTION", "restart_anywhere -")),
+_QUASI_NEWTON = ("quasi_newton", *_LOCAL_TAIL)
+_COORDINATES = ("coordinate_search", *_LOCAL_TAIL)
+_TRUST_REGION = ("trust_region", *_LOCAL_TAIL)
+_SIMPLE_LOCAL = ("nelder_mead one_plus_one_cma", *_LOCAL_TAIL)
+_ASSISTED = (_SIZES, "lq_cma", *_STRATEGY_TAIL)
+_STRATEGY = (_SIZES, "STRATEGY", "clip clip reflect", "replace_all", *_STRATEGY_TAIL)
+_DIFFERENTIAL = ("size_3d size_3d size_7d", "DE_CORE", "hand_over -", "REDUCTION", "restart_anywhere -")
+
+# A portfolio takes one branch, or none, from each row, by these weights. It has only one strategy:
+# given two, Agent-2 learns to feed the quicker starter and never finds out what the other is good for.
+_SLOTS = (
+    {_QUASI_NEWTON: 0.96, (): 0.04},
+    {_COORDINATES: 0.92, (): 0.08},
+    {_ASSISTED: 0.45, _STRATEGY: 0.55},
+    {_TRUST_REGION: 0.3, _DIFFERENTIAL: 0.3, _SIMPLE_LOCAL: 0.05, (): 0.35},
 )
 _ADAPTIVE_PRESETS = ("L-SHADE", "jSO", "L-SRTDE")
 
@@ -41,15 +47,17 @@ def random_workflow(generator: np.random.Generator) -> Workflow:
 def propose(generator: np.random.Generator) -> Workflow:
     """Mostly portfolios of strong parts; now and then a preset or a random workflow."""
     kind = generator.random()
-    if kind < 0.01:
+    if kind < 0.005:
         return random_workflow(generator)
-    if kind < 0.02:
+    if kind < 0.01:
         return Workflow(preset(generator.choice(list(PRESETS))).names)
-    count = generator.choice([2, 3, 4], p=[0.02, 0.08, 0.9])
-    weights = np.array([weight for weight, _ in _BRANCHES])
-    names = ["from_sample" if generator.random() < 0.97 else "uniform", f"portfolio_{count}"]
-    for row in sorted(generator.choice(len(weights), count, replace=False, p=weights / weights.sum())):
-        for group in _BRANCHES[row][1]:
+    drawn = (list(slot)[generator.choice(len(slot), p=list(slot.values()))] for slot in _SLOTS)
+    branches = [branch for branch in drawn if branch]
+    if len(branches) < 2:
+        return propose(generator)
+    names = ["from_sample" if generator.random() < 0.97 else "uniform", f"portfolio_{len(branches)}"]
+    for branch in branches:
+        for group in branch:
             names += _expand(generator.choice(group.split()), generator)
         names.append("end")
     return Workflow(names)
@@ -62,7 +70,7 @@ def _expand(word: str, generator: np.random.Generator) -> list[str]:
         case "STRATEGY":
             return [
                 generator.choice(
-                    ["active_cma", "mirrored_cma", "mirrored_cma", _any_of(Role.STRATEGY, generator)]
+                    ["mirrored_cma", "active_cma", _any_of(Role.STRATEGY, generator)], p=[0.8, 0.1, 0.1]
                 )
             ]
         case "REDUCTION":

@@ -4,6 +4,7 @@ The optimum is used here, and in the critic's hints, and never reaches an agent'
 """
 
 import numpy as np
+from scipy.special import expit
 
 from modular_ec.compiled import Floats
 from modular_ec.schedule import price_of_microsecond
@@ -16,6 +17,10 @@ LATE_DISCOUNT = 0.5
 MOST_MICROSECONDS = 6e5
 """An episode ends, and forfeits the rest of its budget, once its modelled CPU time passes this."""
 
+STANDING = 1.5
+"""What it is worth, in decades, to end ahead of all other runs on the problem rather than behind them."""
+
+_CLEAR_LEAD = 0.03
 _CPU_WEIGHT = 0.12
 _STAND_IN_RESOLUTION = 1e-3
 
@@ -42,6 +47,14 @@ def stand_in_gaps(costs: Floats, best: float) -> Floats:
 def progress_rewards(gaps: Floats, progress: Floats) -> Floats:
     """One reward for each interval between the marks, which give the gap and the share of budget spent."""
     return -np.diff(log_gaps(gaps)) * (1 - LATE_DISCOUNT * (progress[:-1] + progress[1:]) / 2)
+
+
+def standing(gaps: Floats, rivals: Floats, clear_lead: float = _CLEAR_LEAD) -> Floats:
+    """The share of the `rivals`' final gaps that each gap beats. A lead of a few percent counts in part.
+
+    Rugged problems yield few decades, so by decades alone they would teach the agents little.
+    """
+    return expit((log_gaps(rivals) - log_gaps(gaps)[:, None]) / clear_lead).mean(axis=1)
 
 
 def cpu_costs(microseconds: Floats, dimension: int, budget: int) -> Floats:

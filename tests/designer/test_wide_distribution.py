@@ -176,6 +176,20 @@ def test_failures_and_cliffs_cover_part_of_the_box():
     assert 0.2 < np.mean(high) < 0.45
 
 
+def test_a_table_is_flat_within_its_cells_and_rough_between_them():
+    for problem in draws(20, "table"):
+        points, objective = sample(problem), problem.start(0)
+        assert np.array_equal(objective(points)[0], objective(points + 1e-12)[0])
+        roughness = objective(points)[0] - problem.model.response[layout.BIAS] - true_gaps(problem, points)
+        assert 0.1 < np.std(roughness) / problem.model.response[layout.ROUGHNESS] < 0.45
+
+
+def test_a_wall_raises_a_band_and_nothing_beyond_it():
+    wall = np.array([[layout.WALL, 0.0, 2.0, 100.0, 1.0]])
+    gaps = [layout.gap_and_violation(1.0, wall, np.array([u]))[0] for u in (1.9, 2.1, 2.7, 2.9)]
+    assert gaps == [1.0, 101.0, 101.0, 1.0]
+
+
 def test_constraints_leave_room_and_often_hold_the_optimum_back():
     held_back = []
     for problem in draws(60, "constraints"):

@@ -47,6 +47,12 @@ def layout(index: int) -> Layout:
     return _draw(index)[1]
 
 
+def random_layout(seed: int) -> Layout:
+    """One that no numbered scenario has, with 15 or 30 threats."""
+    stream = np.random.RandomState([SEED, seed])
+    return _draw_layout(stream, threat_count(stream.randint(SCENARIO_COUNT)))
+
+
 def heights(index: int, cache_dir: Path) -> Floats:
     """The height map, indexed [y, x]. It takes seconds to make, and is then kept in `cache_dir`."""
     path = cache_dir / f"terrain-v{CACHE_VERSION}-{index:02d}.npy"

@@ -1,8 +1,9 @@
 """UAV path planning after Shehadeh and Kudela (2025), with MetaBox's weights and penalties."""
 
 import math
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from platformdirs import user_cache_path
@@ -21,12 +22,24 @@ LENGTH_WEIGHT = 5.0
 HEIGHT_WEIGHT = 10.0
 FREE_ANGLE = 45.0  # degrees: a gentler turn or change of climb costs nothing
 GROUND_SAMPLES = 12
+FAMILY_MAPS = 6  # a multiple of 3, so that training, validation and test seeds share no map
 
 
 def stand_in(index: int, cache_dir: Path | None = None) -> Problem:
     """Generated scenario `index`, from 0 to 55. Its map is kept in the user's cache folder by default."""
     heights = terrain.heights(index, cache_dir or user_cache_path("evodesigner"))
     return path_problem(f"uav-stand-in-{index:02d}", terrain.layout(index), heights)
+
+
+def family(seed: int) -> dict[str, Any]:
+    """A family to train on: new threats, start and goal for each seed, over one of a few maps."""
+    problem = path_problem(f"uav-{seed}", terrain.random_layout(seed), _family_map(seed % FAMILY_MAPS))
+    return {"fun": problem, "bounds": problem.bounds, "budget": problem.budget, "vectorized": True}
+
+
+@cache
+def _family_map(index: int) -> Floats:
+    return terrain.heights(index, user_cache_path("evodesigner"))
 
 
 def path_problem(name: str, layout: terrain.Layout, heights: Floats) -> Problem:

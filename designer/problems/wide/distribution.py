@@ -26,9 +26,11 @@ AWKWARD_TRAITS = (
     "bounds",
     "scales",
     "plateaus",
+    "table",
     "noise",
     "failures",
     "cliffs",
+    "walls",
     "distortion",
     "integer",
     "constraints",
@@ -68,9 +70,11 @@ class Distribution:
     bounds: float = 0.25
     scales: float = 0.25
     plateaus: float = 0.12
+    table: float = 0.08
     noise: float = 0.18
     failures: float = 0.12
     cliffs: float = 0.10
+    walls: float = 0.12
     distortion: float = 0.20
     integer: float = 0.12
     constraints: float = 0.12

@@ -17,10 +17,14 @@ SOLUTION, UNIT, STEP, SLOPE, AXIS_ROWS = range(5)
 # Columns of `regions`. A point is in a region where NORMAL · u + CURVATURE · |u|² − SLACK is above 0.
 EFFECT, CURVATURE, SLACK, STRENGTH, NORMAL = range(5)
 # Effects. STRENGTH is a constraint's Lagrange multiplier, or a cliff's height.
-INFEASIBLE, FAILING, RAISED_CLIFF, FLAT_CLIFF = range(4)
+# A wall is a raised cliff that ends again, where the expression reaches WALL_THICKNESS.
+INFEASIBLE, FAILING, RAISED_CLIFF, FLAT_CLIFF, WALL = range(5)
+WALL_THICKNESS = 0.8
 # Entries of `response`, in the order in which they turn the landscape's value into the reported one.
-TERRACE, RELATIVE_NOISE, DISTORTION, DISTORTION_PARAMETER, ABSOLUTE_NOISE, BIAS, RESPONSE_SIZE = range(7)
+ROUGHNESS, TERRACE, RELATIVE_NOISE, DISTORTION, DISTORTION_PARAMETER, ABSOLUTE_NOISE, BIAS = range(7)
+RESPONSE_SIZE = BIAS + 1
 UNDISTORTED, POWER, LOGARITHM, SATURATION = range(4)
+_SCRAMBLE = 1e5
 
 
 class Model(NamedTuple):
@@ -69,8 +73,8 @@ def gap_and_violation(gap: float, regions: Floats, u: Floats) -> tuple[float, fl
         elif excess > 0.0 and not math.isnan(gap):
             if regions[j, EFFECT] == FAILING:
                 gap = math.nan
-            else:
-                gap = regions[j, STRENGTH] + (gap if regions[j, EFFECT] == RAISED_CLIFF else 0.0)
+            elif regions[j, EFFECT] != WALL or excess < WALL_THICKNESS:
+                gap = regions[j, STRENGTH] + (0.0 if regions[j, EFFECT] == FLAT_CLIFF else gap)
     return gap, violation
 
 
@@ -90,15 +94,18 @@ def observe(
     scratch = new_scratch(d)
     best = math.inf
     for row in range(count):
-        tilt = 0.0
+        tilt = phase = 0.0
         for i in range(d):
             u = axes[UNIT, i] * (points[row, i] - axes[SOLUTION, i])
             if axes[STEP, i]:
                 u = axes[STEP, i] * np.rint(u / axes[STEP, i])
             scratch[i] = u
             tilt += axes[SLOPE, i] * u
+            phase += math.sqrt(i + 2.5) * u
         gap = max(value_at_offset(recipe, scratch, d) + tilt, 0.0)  # rounding may leave it just below 0
         gap, violations[row] = gap_and_violation(gap, regions, scratch)
+        if response[ROUGHNESS]:  # the same at each visit, unrelated from cell to cell, and 0 at the solution
+            gap += response[ROUGHNESS] * (abs(_SCRAMBLE * math.sin(phase)) % 1.0)
         if response[TERRACE]:
             gap = response[TERRACE] * np.floor(gap / response[TERRACE])
         if violations[row] == 0.0 and gap < best:

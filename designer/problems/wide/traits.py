@@ -80,6 +80,12 @@ def draw_model(
             axes[layout.STEP] = _some(generator, dimension) * log_uniform(generator, 0.005, 0.5)
         else:
             response[layout.TERRACE] = scale * log_uniform(generator, 1e-4, 0.03)
+    if "table" in traits:
+        axes[layout.STEP] = 2.0 * HALF_WIDTH / generator.integers(2, 12, dimension)
+        response[layout.ROUGHNESS] = scale * log_uniform(generator, 0.003, 0.3)
+    if "walls" in traits:
+        height, count = typical * log_uniform(generator, 0.03, 30.0), generator.integers(3, 2 * dimension + 4)
+        regions = np.vstack([regions, *(_wall(generator, height, dimension) for _ in range(count))])
     if "cliffs" in traits:
         effect = generator.choice([layout.RAISED_CLIFF, layout.FLAT_CLIFF])
         height = typical * log_uniform(generator, 10.0, 1e6)
@@ -132,6 +138,11 @@ def _region(generator: np.random.Generator, effect: int, strength: float, offset
     return _row(
         effect, curvature, _slack(offsets, normal, curvature, generator.uniform(0.1, 0.6)), strength, normal
     )
+
+
+def _wall(generator: np.random.Generator, height: float, dimension: int) -> Floats:
+    distance = log_uniform(generator, 0.2, HALF_WIDTH)
+    return _row(layout.WALL, 0.0, distance, height, _direction(generator, dimension))
 
 
 def _constraints(
