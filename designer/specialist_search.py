@@ -1,6 +1,5 @@
 """The searches that need no design: MOEA/D for several objectives, and local search for orders."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 
@@ -91,12 +90,12 @@ def _maker(space: Space, model: ModelChoice) -> Callable[..., Searcher]:
         if model is not None:
             raise ValueError("a Permutation is searched without a model")
         return LocalSearch
-    from designer.multiobjective.search import TARGET, MoeadSearch
-    from designer.policies.q_policy import QPolicy
+    from designer.multiobjective.search import MoeadSearch
+    from designer.multiobjective.team import TARGET, Team
 
     if isinstance(model, Model):
         raise ValueError(f"this model is for one objective; several need one of the target {TARGET!r}")
-    policy = QPolicy.load(model, TARGET) if isinstance(model, str | os.PathLike) else model
+    policy = None if model is None else Team(model).policy  # One that does not fit is refused now.
     return partial(MoeadSearch, grid=space.grid, policy=policy)
 
 
