@@ -18,7 +18,7 @@ from service.store.training_schema import JobStatus
 
 RENEWAL_SECONDS = 1.0
 SECONDS_TO_SAVE = 15
-SECONDS_TO_EXIT = 3
+SECONDS_TO_EXIT = 6
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +41,8 @@ class Attempt:
             assert self._process.pid is not None
             try:
                 ending = self._watch()
-                self._process.join(SECONDS_TO_EXIT if ending is self._ending else 0)
+                if self._ending is not None:  # It is tidying up its pool.
+                    self._process.join(SECONDS_TO_EXIT)
             finally:
                 self._process.kill()
                 signal_group(self._process.pid, signal.SIGKILL)
@@ -74,10 +75,9 @@ class Attempt:
     def _listen(self) -> None:
         deadline = time.monotonic() + RENEWAL_SECONDS
         try:
-            while (
-                self._ending is None and (left := deadline - time.monotonic()) > 0 and self._line.poll(left)
-            ):
-                self._note(self._line.recv())
+            while self._ending is None and (left := deadline - time.monotonic()) > 0:
+                if self._line.poll(left):
+                    self._note(self._line.recv())
         except (EOFError, ConnectionError):
             self._process.join(RENEWAL_SECONDS)
 
@@ -99,9 +99,11 @@ class Attempt:
         if self._ending is not None and self._ending.outcome is Outcome.FINISHED:
             return self._ending
         if self._stop_by < math.inf:  # An interrupted library may turn the request to stop into an error.
-            self._ending = Ending(Outcome.PAUSED)
-        code = self._process.exitcode or 0
-        how = (
-            f"was killed by signal {-code} ({signal.strsignal(-code)})" if code < 0 else f"exited with {code}"
-        )
-        return self._ending or Ending(Outcome.CRASHED, f"its worker process {how}")
+            return Ending(Outcome.PAUSED)
+        return self._ending or Ending(Outcome.CRASHED, _cause_of_exit(self._process.exitcode or 0))
+
+
+def _cause_of_exit(code: int) -> str:
+    if code < 0:
+        return f"its worker process was killed by signal {-code} ({signal.strsignal(-code)})"
+    return f"its worker process exited with status {code}"

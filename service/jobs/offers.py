@@ -51,10 +51,10 @@ def local_settings(family: str | None, problems: str | None, data_dir: Path) -> 
 def job_recipe(target: Target, asked: dict[str, Any], local: dict[str, str], *, fine_tuning: bool) -> Recipe:
     """A client's recipe, checked before any of the target's code sees it."""
     recipes: type[Recipe] = resolve_name(target.recipe_class)
-    for field in asked.keys() & set(recipes.LOCAL_FIELDS):
-        raise ValueError(f"recipe: {field} names code or a path. Give a name on offer, beside the recipe.")
-    for field in local.keys() - set(recipes.LOCAL_FIELDS):
-        raise ValueError(f"{field}: this target takes none.")
+    if raw := asked.keys() & set(recipes.LOCAL_FIELDS):
+        raise ValueError(f"recipe: {min(raw)} names code or a path. Give a name on offer, beside the recipe.")
+    if unwanted := local.keys() - set(recipes.LOCAL_FIELDS):
+        raise ValueError(f"{min(unwanted)}: this target takes none.")
     _check_plain(asked)
     recipe = target.recipe(asked, local, fine_tuning=fine_tuning)
     recipe.check_job_size()

@@ -201,10 +201,8 @@ def _is_held_by(job: Job) -> ColumnElement[bool]:
 
 
 def _check_room(connection: Connection) -> None:
-    if (
-        connection.execute(select(func.count()).where(jobs.c.status.in_(UNFINISHED))).scalar_one()
-        >= MOST_UNFINISHED
-    ):
+    unfinished = select(func.count()).where(jobs.c.status.in_(UNFINISHED))
+    if connection.execute(unfinished).scalar_one() >= MOST_UNFINISHED:
         raise QueueFullError(f"The queue is full: it holds {MOST_UNFINISHED} unfinished jobs.")
 
 
