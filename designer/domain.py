@@ -111,7 +111,7 @@ class Domain:
 
     def stored_rows(self, rows: Any) -> Floats:
         """Rows of this space, in the number type that a history keeps them in."""
-        return np.array(rows, self.space.dtype).reshape(len(rows), self.width)  # type: ignore[return-value]
+        return np.array(rows, self.space.dtype).reshape(len(rows), self.width)
 
     def describe_fault(self, row: Floats, column: int) -> str:
         if self.is_order:

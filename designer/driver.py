@@ -72,11 +72,8 @@ class Driver:
 
     def _evaluate_plainly(self, rows: slice) -> None:
         """The common case, kept quick: values without constraints are gathered and told together."""
-        function, args, objectives = (
-            self._objective.function,
-            self._objective.args,
-            self._objective.objectives,
-        )
+        function, args = self._objective.function, self._objective.args
+        objectives = self._objective.objectives
         numbers, values = _PLAIN_NUMBERS if objectives == 1 else (), []
         outcome: Outcome | Exception
         try:

@@ -23,7 +23,7 @@ class History:
     def __init__(self, space: Space, objectives: int) -> None:
         self.count = 0
         self.constraint_count: int | None = None
-        self.x: Floats = np.empty((0, len(space.bounds)), space.dtype)  # type: ignore[assignment]
+        self.x: Floats = np.empty((0, len(space.bounds)), space.dtype)
         self.y = np.empty((0, *value_shape(objectives)))
         self.constraints = np.empty((0, 0))
         self.told: Flags = np.empty(0, bool)
@@ -85,7 +85,7 @@ class History:
 
 def has_values(y: Floats) -> Flags:
     """For each result, whether all of its objectives are finite."""
-    return np.isfinite(y) if y.ndim == 1 else np.isfinite(y).all(axis=1)
+    return np.isfinite(y) if y.ndim == 1 else np.asarray(np.isfinite(y).all(axis=1))
 
 
 def worst_violations(y: Floats, constraints: Floats) -> Floats:

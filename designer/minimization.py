@@ -173,11 +173,9 @@ def pareto(
 
 def resumed(fresh: Optimizer, path: Path, model: ModelChoice, *, same_seed: bool) -> Optimizer:
     """The run in the file if there is one, with `fresh`'s budget, else `fresh`. It keeps the file updated."""
-    optimizer = Optimizer.load(path, model=model) if path.exists() else fresh
-    if optimizer.configuration.objectives != fresh.configuration.objectives and not optimizer.progress().nfev:
-        optimizer = fresh  # The run ended on the wrong number of objectives, and has nothing to lose.
-    if optimizer is not fresh:
-        stored, asked = optimizer.configuration.to_dict(), fresh.configuration.to_dict()
+    optimizer = fresh
+    if path.exists() and not _is_false_start(saved := Optimizer.load(path, model=model), fresh):
+        optimizer, stored, asked = saved, saved.configuration.to_dict(), fresh.configuration.to_dict()
         for name in (*_FIXED_SETTINGS, *["seed"] * same_seed):
             if stored[name] != asked[name]:
                 raise ValueError(
@@ -192,6 +190,17 @@ def resumed(fresh: Optimizer, path: Path, model: ModelChoice, *, same_seed: bool
             optimizer.extend(fresh.budget - optimizer.budget)
     optimizer.save(path, keep_updated=True)
     return optimizer
+
+
+def _is_false_start(saved: Optimizer, fresh: Optimizer) -> bool:
+    """Whether the saved run had the wrong number of objectives, and so ended without a result to keep."""
+    old, new = saved.configuration, fresh.configuration
+    is_same_space = old.domain.to_dict() == new.domain.to_dict()
+    return (
+        is_same_space
+        and old.objectives != new.objectives
+        and not (saved.progress().nfev or len(old.samples.x))
+    )
 
 
 def _with_constraints(

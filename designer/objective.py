@@ -101,7 +101,7 @@ def _single_values(values: Floats, count: int | None) -> Floats:
 def _rows_of_values(values: Floats, count: int | None, objectives: int) -> Floats:
     """A lone NaN or infinite value says that all of them failed."""
     shape = (count or 1, objectives)
-    if values.size == objectives if shape[0] == 1 else values.shape == shape:
+    if values.shape == shape or (shape[0] == 1 and values.size == objectives):
         return values.reshape(shape)
     if values.size == 1 and not np.isfinite(values).any():
         return np.full(shape, values.item())

@@ -91,7 +91,7 @@ class Orders(Space):
 
     def decode(self, unit: Floats) -> Floats:
         orders = unit if self.dimension else np.zeros((len(unit), 1))
-        return orders.astype(self.dtype, order="C")  # type: ignore[return-value]
+        return orders.astype(self.dtype, order="C")
 
     def encode(self, x: Floats) -> Floats:
         return x.astype(float)

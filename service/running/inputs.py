@@ -49,18 +49,17 @@ def samples_in(
     if columns and len(columns) != objectives:
         raise ValueError(f"give --samples-objective once for each of the {objectives} objectives.")
     table = read_table(path, None)
-    names = [
-        *(columns or ([None] if objectives == 1 else value_names(objectives))),
-        *takewhile(lambda name: has_column(table, name), (f"constraint_{n}" for n in count(1))),
-    ]
+    names: list[str | None] = (
+        [None] if objectives == 1 and not columns else [*(columns or value_names(objectives))]
+    )
+    names += takewhile(lambda name: has_column(table, name), (f"constraint_{n}" for n in count(1)))
     if isinstance(space, Permutation):
         readings = [read_samples(path, name, [ORDER]) for name in names]
     else:
         in_table = {_column_name(table, name): each for name, each in space.items()}
         readings = [read_samples(path, name, space=in_table) for name in names]
-    for note in dict.fromkeys(note for each in readings[:objectives] for note in each.notes):
-        if not note.startswith(f"Column {ORDER!r} is a category"):
-            typer.echo(f"{path.name}: {note}", err=True)
+    for note in _notes(readings[:objectives]):
+        typer.echo(f"{path.name}: {note}", err=True)
     # Only a last row, taken for a total, can be in one reading and not in another.
     kept = min(len(each.y) for each in readings)
     results = np.column_stack([each.y[:kept] for each in readings])
@@ -71,6 +70,16 @@ def samples_in(
         else _columns(samples, space, table)
     )
     return points, results[:, :objectives], results[:, objectives:]
+
+
+def _notes(readings: list[Samples]) -> list[str]:
+    """Each reading knows of one objective, and takes an order for a category: it must not say so."""
+    notes = dict.fromkeys(note for each in readings for note in each.notes)
+    untrue: tuple[str, ...] = (f"Column {ORDER!r} is a category",)
+    if len(readings) > 1:
+        notes = {f"The objectives are {', '.join(repr(each.objective) for each in readings)}.": None} | notes
+        untrue += ("The objective is", "Ignored the columns")
+    return [note for note in notes if not note.startswith(untrue)]
 
 
 def _column_name(table: Table, name: str) -> str:
