@@ -52,7 +52,8 @@ def samples_in(
     names: list[str | None] = (
         [None] if objectives == 1 and not columns else [*(columns or value_names(objectives))]
     )
-    names += takewhile(lambda name: has_column(table, name), (f"constraint_{n}" for n in count(1)))
+    numbers = takewhile(lambda number: has_column(table, f"constraint_{number}"), count(1))
+    names += (f"constraint_{number}" for number in numbers)
     if isinstance(space, Permutation):
         readings = [read_samples(path, name, [ORDER]) for name in names]
     else:
