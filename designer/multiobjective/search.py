@@ -1,16 +1,20 @@
 """The searcher behind `designer.pareto`."""
 
-import os
-
 import numpy as np
 
-from designer.policies.q_policy import QPolicy
+from designer.multiobjective.state import DefaultState
+from designer.multiobjective.team import SHIPPED, PolicySource, Team
 from modular_ec.compiled import Floats
-from modular_ec.multiobjective.controls import ADAPT, DEFAULT
-from modular_ec.multiobjective.moead import Moead, population_size
+from modular_ec.multiobjective.controls import STEADY
+from modular_ec.multiobjective.moead import Moead
 from modular_ec.searcher import Proposal
 
-TARGET = "moead"
+DECISIONS = 30
+
+
+def slice_of(progress: float) -> int:
+    """A decision holds for a slice of the budget, so long runs look to the agents as short ones do."""
+    return int(progress * DECISIONS)
 
 
 class MoeadSearch(Moead):
@@ -25,12 +29,16 @@ class MoeadSearch(Moead):
         *,
         grid: Floats,
         workers: int,
-        policy: QPolicy | str | os.PathLike[str] | None = None,
+        policy: PolicySource = None,
     ) -> None:
-        size = max(population_size(dimension, objectives, budget), min(workers, 210))
-        super().__init__(dimension, objectives, size, seed, grid)
+        super().__init__(dimension, objectives, budget, seed, grid=grid, workers=workers)
+        self._team, self._state = Team(policy) if policy or SHIPPED.exists() else None, DefaultState(self)
+        self._actions, self._slice = list(STEADY), -1
 
     def ask(self, wanted: int, progress: float) -> Proposal:
         if self.is_due:
-            self.steer((ADAPT, *DEFAULT.resting[1:]))
+            if self._team and slice_of(progress) != self._slice:
+                self._actions = self._team.act(self._state.observe(self, progress)).tolist()
+                self._slice = slice_of(progress)
+            self.steer(self._actions)
         return super().ask(wanted, progress)

@@ -13,12 +13,15 @@ from modular_ec.multiobjective.subproblems import (
     strike_beaten,
 )
 
+# In square distances: how much wider a gap must be than the place that is given up.
+_WIDER = 1.3
+
 
 @kernel
-def adapt(own: Subproblems, reserve: Reserve, most: int) -> int:
+def adapt(own: Subproblems, reserve: Reserve, most: int) -> None:
     """Move up to `most` subproblems, each to the point of the reserve that is farthest from all members.
 
-    Those with a beaten member go first, then the most crowded, while the gap is the wider. Returns how many.
+    Those with a beaten member go first, then the most crowded, while the gap is the wider.
     """
     objectives, count = own.scaled.shape
     held = min(reserve.added[0], len(reserve.points))
@@ -26,7 +29,7 @@ def adapt(own: Subproblems, reserve: Reserve, most: int) -> int:
     for k in range(held):
         for j in range(objectives):
             spare[j, k] = on_scale(reserve.costs[k, j], own.frame, j)
-    leading, usable = leaders(own, own.knobs[5]), np.full(held, True)
+    leading, usable = leaders(own), np.full(held, True)
     gaps, work = np.full(held, np.inf), np.empty((2, held))
     between, crowding = np.full((count, count), np.inf), np.zeros(count)
     for i in range(count):
@@ -36,13 +39,13 @@ def adapt(own: Subproblems, reserve: Reserve, most: int) -> int:
     for i in range(count):
         crowding[i] = _crowding(between, leading, i)
 
-    for moves in range(most):
+    for _ in range(most):
         target, i = -1, objectives + np.argmin(crowding[objectives:])
         for k in range(held):
             if usable[k] and (target < 0 or gaps[k] > gaps[target]):
                 target = k
-        if target < 0 or gaps[target] <= own.knobs[6] * crowding[i]:
-            return moves
+        if target < 0 or gaps[target] <= _WIDER * crowding[i]:
+            return
         mean = 0.0
         for j in range(objectives):
             mean += spare[j, target] / objectives
@@ -57,12 +60,11 @@ def adapt(own: Subproblems, reserve: Reserve, most: int) -> int:
             between[other, i] = between[i, other]
             if was_near or other == i:
                 crowding[other] = _crowding(between, leading, other)
-    return most
 
 
 @kernel
 def _cover(own: Subproblems, i: int, spare: Floats, usable: Flags, gaps: Floats, work: Floats) -> None:
-    strike_beaten(spare, own.scaled, i, own.knobs[5], usable, work)
+    strike_beaten(spare, own.scaled, i, usable, work)
     square_distances(spare, own.scaled[:, i], work[0])
     for k in range(len(gaps)):
         gaps[k] = min(gaps[k], work[0, k])

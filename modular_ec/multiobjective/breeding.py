@@ -8,6 +8,9 @@ from modular_ec.multiobjective.subproblems import Subproblems
 from modular_ec.multiobjective.variation import CENTROID, MATES, PARENTS, SBX, SPARSE
 from modular_ec.randomness import Stream, below, uniform
 
+# The chances that a child is mutated, and that a mutation draws its coordinate anew.
+_MUTATION, _MUTATION_AFTER_SBX, _RESET = 0.25, 0.8, 0.3
+
 
 @kernel
 def breed(
@@ -30,7 +33,7 @@ def breed(
             draw -= chances[operator]
             operator += 1
         operators[k], parents[0] = operator, (first + k) % size
-        rivals = (size + neighbours - 1) // neighbours if uniform(stream) < own.knobs[7] else 1
+        rivals = (size + neighbours - 1) // neighbours if uniform(stream) < variation.LOCAL_CHANCE else 1
         _choose_mates(stream, own.scaled, parents, MATES[operator], rivals)
         if operator == SBX:
             for j in range(dimension):
@@ -38,15 +41,15 @@ def breed(
                 if uniform(stream) < 0.5:
                     child[j] = variation.crossed(stream, min(child[j], other), max(child[j], other))[0]
         elif operator == SPARSE:
-            variation.sparse(stream, own.points, parents, scale * own.knobs[14], own.knobs[8], child)
+            variation.sparse(stream, own.points, parents, scale, child)
         elif operator == CENTROID:
-            variation.centroid(own.points, parents, scale * own.knobs[9], child)
+            variation.centroid(own.points, parents, scale, child)
         else:
             variation.differential(own.points, parents, operator, scale, child)
-        is_mutated = uniform(stream) < (own.knobs[10] if operator == SBX else own.knobs[11])
+        is_mutated = uniform(stream) < (_MUTATION_AFTER_SBX if operator == SBX else _MUTATION)
         snap(child, grid)
         if is_mutated or _is_copy(own.points, parents, child):
-            _mutate(stream, child, grid, own.knobs[12])
+            _mutate(stream, child, grid)
     return children, operators
 
 
@@ -86,11 +89,11 @@ def _is_copy(points: Floats, parents: Integers, child: Floats) -> bool:
 
 
 @kernel
-def _mutate(stream: Stream, child: Floats, grid: Floats, reset: float) -> None:
+def _mutate(stream: Stream, child: Floats, grid: Floats) -> None:
     """Change one coordinate, mostly by a small step. An integer moves by one at least."""
     j = below(stream, len(child))
     before = child[j]
-    child[j] = uniform(stream) if uniform(stream) < reset else variation.mutated(stream, before)
+    child[j] = uniform(stream) if uniform(stream) < _RESET else variation.mutated(stream, before)
     if abs(child[j] - before) <= grid[j]:
         step = (grid[j] or 0.1 * uniform(stream)) * (1.0 if child[j] > before else -1.0)
         child[j] = before + step if 0.0 <= before + step <= 1.0 else before - step

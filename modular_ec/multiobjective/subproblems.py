@@ -1,7 +1,7 @@
 """The subproblems of the default MOEA/D, and how children take them over.
 
 Costs are scaled so that the front found so far fills the unit box. A subproblem minimises
-max_j (cost_j − anchor_j) + ρ · mean(cost): Chebyshev along the box's diagonal (Zhang et al., 2010). An anchor
+max_j (cost_j − anchor_j) + ρ · Σ cost: Chebyshev along the box's diagonal (Zhang et al., 2010). An anchor
 is a weight vector less its mean. Unlike a ray from the ideal point, it still rewards convergence at the
 edge of a front, and it can be laid through any point.
 
@@ -15,6 +15,19 @@ import numpy as np
 from modular_ec.compiled import Flags, Floats, Integers, kernel
 
 ORIGIN, SPAN = range(2)
+# ρ, and ρ for a single objective, which has to get far down the flat tail of a front.
+_AUGMENTATION, _LONE_AUGMENTATION = 0.03, 0.002
+# A point is beaten by one that is worse somewhere by less than this share of its mean gain.
+_TRADE = 0.01
+_TAKEOVERS = 2
+# How much farther than the nearest subproblem a child may take over a feasible member.
+_REACH = 0.25
+# While leaders are few their ranges mislead. So in a generation the spans together shrink by no more than
+# the first factor, unless they lag by the second, and one alone by no more than the third.
+_COMMON_SHRINKAGE, _MOST_LAG, _OWN_SHRINKAGE = 0.93, 4.0, 0.6
+# A smaller change of scale would only shake members off their subproblems.
+_LEAST_CHANGE = 0.05
+_LESS_VIOLATION_GAIN = 0.1
 _LARGEST = 1e100
 
 
@@ -31,7 +44,6 @@ class Subproblems(NamedTuple):
     anchors: Floats
     values: Floats
     frame: Floats
-    knobs: Floats
 
 
 class Reserve(NamedTuple):
@@ -48,14 +60,19 @@ def on_scale(cost: float, frame: Floats, objective: int) -> float:
 
 
 @kernel
-def revalue(own: Subproblems, i: int) -> None:
+def augmentation(i: int, objectives: int) -> float:
+    return _LONE_AUGMENTATION if i < objectives else _AUGMENTATION
+
+
+@kernel
+def _revalue(own: Subproblems, i: int) -> None:
     """Bring `scaled` and `values` up to date for subproblem `i`."""
     worst, total = -np.inf, 0.0
     for j in range(len(own.costs)):
         own.scaled[j, i] = on_scale(own.costs[j, i], own.frame, j)
         worst = max(worst, own.scaled[j, i] - own.anchors[j, i])
         total += own.scaled[j, i]
-    own.values[i] = worst + own.knobs[0] * total / len(own.costs)
+    own.values[i] = worst + augmentation(i, len(own.costs)) * total
 
 
 @kernel
@@ -65,14 +82,12 @@ def seat(own: Subproblems, i: int, point: Floats, costs: Floats, violation: floa
     for j in range(len(costs)):
         own.costs[j, i] = costs[j]
     own.violations[i] = violation
-    revalue(own, i)
+    _revalue(own, i)
 
 
 @kernel
-def strike_beaten(
-    columns: Floats, rivals: Floats, rival: int, trade: float, alive: Flags, work: Floats
-) -> None:
-    """Clear `alive` for each column that the rival betters, or would if it gave `trade` of its mean gain."""
+def strike_beaten(columns: Floats, rivals: Floats, rival: int, alive: Flags, work: Floats) -> None:
+    """Clear `alive` for each column that column `rival` of `rivals` dominates, or very nearly does."""
     worst, total = work[0], work[1]
     for i in range(len(alive)):
         worst[i], total[i] = -np.inf, 0.0
@@ -81,13 +96,13 @@ def strike_beaten(
         for i in range(len(alive)):
             worst[i] = max(worst[i], theirs - columns[j, i])
             total[i] += theirs - columns[j, i]
-    share = trade / len(columns)
+    share = _TRADE / len(columns)
     for i in range(len(alive)):
         alive[i] &= (total[i] >= 0.0) | (worst[i] + share * total[i] > 0.0)
 
 
 @kernel
-def leaders(own: Subproblems, trade: float) -> Flags:
+def leaders(own: Subproblems) -> Flags:
     """The feasible members that no other beats, as `strike_beaten` has it."""
     count = len(own.points)
     alive, work = np.empty(count, np.bool_), np.empty((2, count))
@@ -95,33 +110,38 @@ def leaders(own: Subproblems, trade: float) -> Flags:
         alive[i] = own.violations[i] == 0.0
     for i in range(count):
         if alive[i]:
-            strike_beaten(own.scaled, own.scaled, i, trade, alive, work)
+            strike_beaten(own.scaled, own.scaled, i, alive, work)
     return alive
 
 
 @kernel
 def rescale(own: Subproblems) -> Flags:
-    """Fit the scale to the leaders, and return those. A span shrinks gradually, in case they are few."""
-    leading = leaders(own, own.knobs[1])
-    for j in range(len(own.costs)):
-        low, high = np.inf, -np.inf
+    """Fit the scale to the leaders, and return those."""
+    leading, objectives = leaders(own), len(own.costs)
+    low, high, filled = np.full(objectives, np.inf), np.full(objectives, -np.inf), 0.0
+    for j in range(objectives):
         for i in range(len(leading)):
             if leading[i]:
-                low, high = min(low, own.costs[j, i]), max(high, own.costs[j, i])
-        if low <= high:
-            span = max(high - low, own.knobs[2] * own.frame[SPAN, j], 1e-12 * abs(low), 1e-300)
-            moved = abs(low - own.frame[ORIGIN, j]) + abs(span - own.frame[SPAN, j])
-            if moved > own.knobs[3] * span:
-                own.frame[ORIGIN, j], own.frame[SPAN, j] = low, span
+                low[j], high[j] = min(low[j], own.costs[j, i]), max(high[j], own.costs[j, i])
+        filled = max(filled, (high[j] - low[j]) / own.frame[SPAN, j])
+    lag = min(max(_COMMON_SHRINKAGE / filled, 1.0), _MOST_LAG)
+    for j in range(objectives if low[0] < np.inf else 0):
+        origin, span = own.frame[ORIGIN, j], own.frame[SPAN, j]
+        fitted = max(lag * (high[j] - low[j]), _OWN_SHRINKAGE * span) if filled else span
+        fitted = max(fitted, 1e-12 * abs(low[j]), 1e-300)
+        if abs(low[j] - origin) + abs(fitted - span) > _LEAST_CHANGE * fitted:
+            own.frame[ORIGIN, j], own.frame[SPAN, j] = low[j], fitted
     for i in range(len(leading)):
-        revalue(own, i)
+        _revalue(own, i)
     return leading
 
 
 @kernel
 def _measure(own: Subproblems, costs: Floats, offsets: Floats, leads: Floats) -> float:
-    """The mean scaled cost. For each subproblem, the Chebyshev term and the most by which these costs
-    better its member in any objective."""
+    """Returns the sum of the scaled costs.
+
+    For each subproblem, fills in the Chebyshev term and the most by which these costs better its member's.
+    """
     total = 0.0
     for i in range(len(offsets)):
         offsets[i] = leads[i] = -np.inf
@@ -131,7 +151,17 @@ def _measure(own: Subproblems, costs: Floats, offsets: Floats, leads: Floats) ->
         for i in range(len(offsets)):
             offsets[i] = max(offsets[i], cost - own.anchors[j, i])
             leads[i] = max(leads[i], own.scaled[j, i] - cost)
-    return total / len(costs)
+    return total
+
+
+@kernel
+def _keep(reserve: Reserve, point: Floats, costs: Floats) -> None:
+    row = reserve.added[0] % len(reserve.points)
+    for j in range(len(point)):
+        reserve.points[row, j] = point[j]
+    for j in range(len(costs)):
+        reserve.costs[row, j] = costs[j]
+    reserve.added[0] += 1
 
 
 @kernel
@@ -142,32 +172,29 @@ def offer(own: Subproblems, reserve: Reserve, points: Floats, costs: Floats, vio
     """
     count, objectives = len(own.points), costs.shape[1]
     gains, offsets, leads = np.zeros(len(points)), np.empty(count), np.empty(count)
-    for child in range(len(points)):
-        violation = violations[child]
+    for child, violation in enumerate(violations):
         if violation == np.inf:
             continue
-        bonus = own.knobs[0] * _measure(own, costs[child], offsets, leads)
-        beaten = 0
+        total, beaten, reach = _measure(own, costs[child], offsets, leads), 0, np.inf
         for i in range(count):
             beaten += (leads[i] <= 0.0) & (own.violations[i] == 0.0)
         if violation == 0.0 and not beaten:
-            row = reserve.added[0] % len(reserve.points)
-            for j in range(points.shape[1]):
-                reserve.points[row, j] = points[child, j]
-            for j in range(objectives):
-                reserve.costs[row, j] = costs[child, j]
-            reserve.added[0] += 1
-        for _ in range(int(own.knobs[4])):
-            chosen, nearest = -1, np.inf
+            _keep(reserve, points[child], costs[child])
+        for i in range(objectives, count):
+            reach = min(reach, offsets[i] + _REACH)
+        for _ in range(_TAKEOVERS):
+            chosen, nearest, gain = -1, np.inf, 0.0
             for i in range(count):
-                is_equal = violation == own.violations[i]
-                if (violation < own.violations[i]) | (is_equal & (offsets[i] + bonus < own.values[i])):
-                    if offsets[i] < nearest:
-                        chosen, nearest = i, offsets[i]
+                if violation < own.violations[i]:
+                    change = _LESS_VIOLATION_GAIN
+                else:
+                    change = own.values[i] - offsets[i] - augmentation(i, objectives) * total
+                    change *= (violation == own.violations[i]) & (offsets[i] <= reach)
+                if change > 0.0 and offsets[i] < nearest:
+                    chosen, nearest, gain = i, offsets[i], change
             if chosen < 0:
                 break
-            is_equal = violation == own.violations[chosen]
-            gains[child] += min(own.values[chosen] - nearest - bonus, 1.0) if is_equal else 0.1
             seat(own, chosen, points[child], costs[child], violation)
+            gains[child] += min(gain, 1.0)
             offsets[chosen] = np.inf
     return gains

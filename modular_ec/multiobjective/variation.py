@@ -10,10 +10,15 @@ OPERATORS = ("op1", "op2", "op3", "op4", "sbx", "sparse", "centroid")
 OP1, OP2, OP3, OP4, SBX, SPARSE, CENTROID = range(len(OPERATORS))
 MATES = (2, 4, 5, 3, 1, 3, 4)
 PARENTS = 1 + max(MATES)
+# That a child's mates are neighbours, and not drawn from everyone.
+LOCAL_CHANCE = 0.8
 
 # One more than the distribution index of SBX and of polynomial mutation.
-_POWER = 21.0
+_POWER = 21
 _DISTINCT = 1e-14
+_SPARSE_RATE = 0.1
+# Averaging draws a population together, so its step is longer.
+_CENTROID_STEP = 1.5
 
 
 @kernel
@@ -33,24 +38,22 @@ def differential(points: Floats, parents: Integers, operator: int, scale: float,
 
 
 @kernel
-def sparse(
-    stream: Stream, points: Floats, parents: Integers, scale: float, rate: float, child: Floats
-) -> None:
-    """DE/rand/1 in one coordinate, and in each other with probability `rate`: for separable problems."""
+def sparse(stream: Stream, points: Floats, parents: Integers, scale: float, child: Floats) -> None:
+    """DE/rand/1 in one coordinate and a few others: for separable problems."""
     sure = below(stream, len(child))
     for j in range(len(child)):
         child[j] = points[parents[0], j]
-        if j == sure or uniform(stream) < rate:
+        if j == sure or uniform(stream) < _SPARSE_RATE:
             step = points[parents[2], j] - points[parents[3], j]
             child[j] = clipped(points[parents[1], j] + scale * step)
 
 
 @kernel
 def centroid(points: Floats, parents: Integers, scale: float, child: Floats) -> None:
-    """The mean of x, r1 and r2, plus F·(r3 − r4). Averaging cancels the parents' errors."""
+    """The mean of x, r1 and r2, plus a multiple of (r3 − r4). Averaging cancels the parents' errors."""
     for j in range(len(child)):
         mean = (points[parents[0], j] + points[parents[1], j] + points[parents[2], j]) / 3.0
-        child[j] = clipped(mean + scale * (points[parents[3], j] - points[parents[4], j]))
+        child[j] = clipped(mean + _CENTROID_STEP * scale * (points[parents[3], j] - points[parents[4], j]))
 
 
 @kernel
@@ -67,7 +70,7 @@ def crossed(stream: Stream, low: float, high: float) -> tuple[float, float]:
 
 @kernel
 def _spread(u: float, room: float) -> float:
-    alpha = 2.0 - (1.0 / (1.0 + 2.0 * room)) ** 21
+    alpha = 2.0 - (1.0 / (1.0 + 2.0 * room)) ** _POWER
     return (u * alpha if u * alpha <= 1.0 else 1.0 / (2.0 - u * alpha)) ** (1.0 / _POWER)
 
 
@@ -76,5 +79,5 @@ def mutated(stream: Stream, s: float) -> float:
     """Bounded polynomial mutation of one coordinate."""
     u = uniform(stream)
     if u < 0.5:
-        return clipped(s + (2.0 * u + (1.0 - 2.0 * u) * (1.0 - s) ** 21) ** (1.0 / _POWER) - 1.0)
-    return clipped(s + 1.0 - (2.0 * (1.0 - u) + (2.0 * u - 1.0) * s**21) ** (1.0 / _POWER))
+        return clipped(s + (2.0 * u + (1.0 - 2.0 * u) * (1.0 - s) ** _POWER) ** (1.0 / _POWER) - 1.0)
+    return clipped(s + 1.0 - (2.0 * (1.0 - u) + (2.0 * u - 1.0) * s**_POWER) ** (1.0 / _POWER))
