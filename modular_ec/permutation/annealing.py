@@ -18,54 +18,20 @@ from modular_ec.permutation.lean import lean_kernel
 from modular_ec.permutation.moves import COUNT, copy_order, kick, make_move, move_groups, shuffled
 from modular_ec.randomness import Stream, below, uniform
 
-T = dict(
-    even=0.1,
-    rate=0.003,
-    prior=0.3,
-    plays=2,
-    eta=0.2,
-    hot=0.02,
-    power=1.0,
-    most=3.0,
-    cold=10.0,
-    warm=20,
-    clip=3.0,
-)
-
+# The first share of accepted worse neighbours, times n: for each n² evaluations of effort, and at most.
+_HEAT, _MOST_HEAT = 0.12, 4.0
+_HIGHEST_SHARE, _COOLING = 0.4, 60.0
+_THERMOSTAT_STEP, _FIRST_READINGS, _NEGLIGIBLE_EXPONENT = 0.1, 20, 20.0
+# Few moves are accepted, so the bandit needs a long memory. It favours large groups, which repeat less.
+_EVEN_SHARE, _LEARNING_RATE, _PRIOR_REWARD, _PRIOR_PLAYS, _GROUP_POWER = 0.06, 0.0005, 0.05, 2, 0.6
+_LARGEST_REWARD, _TYPICAL_STEP = 3.0, 0.05
+# Later in a run, each choice of the bandit serves for several moves.
 _LONGEST_BURST, _TRIES_PER_BURST_STEP = 16, 1000
 _TRIES_PER_EVALUATION = 4
-_STATE = np.dtype(
-    [
-        (name, np.int64)
-        for name in (
-            "neighbours",
-            "strength",
-            "key",
-            "tries",
-            "group",
-            "burst",
-            "idle",
-            "worse",
-            "serial",
-            "warm",
-        )
-    ]
-    + [
-        (name, float)
-        for name in (
-            "clock",
-            "begin",
-            "length",
-            "hot",
-            "cold",
-            "share",
-            "temperature",
-            "typical",
-            "eta",
-            "clip",
-        )
-    ]
-)
+
+_COUNTS = ("neighbours", "strength", "key", "tries", "group", "burst", "idle", "worse", "serial")
+_MEASURES = ("clock", "begin", "length", "first_share", "share", "temperature", "typical")
+_STATE = np.dtype([(name, np.int64) for name in _COUNTS] + [(name, float) for name in _MEASURES])
 _FIRST, _LAST, _GROUP, _SERIAL, _LEVEL, _VIOLATION = range(6)  # Columns of a ticket.
 
 
@@ -94,26 +60,30 @@ class Annealing:
         stream: Stream,
     ) -> None:
         groups = move_groups(size, moves, banded=True)
-        bandit = Bandit(max(len(groups), 1), "probability-matching", exploration=T["even"], rate=T["rate"])
-        bandit.arms[ESTIMATE], bandit.arms[PLAYS] = T["prior"], T["plays"]
+        bandit = Bandit(
+            max(len(groups), 1), "probability-matching", exploration=_EVEN_SHARE, rate=_LEARNING_RATE
+        )
+        bandit.arms[ESTIMATE, : len(groups)] = _PRIOR_REWARD * groups[:, COUNT] ** _GROUP_POWER
+        bandit.arms[PLAYS] = _PRIOR_PLAYS
         cursors, state = np.zeros(len(groups), np.int64), np.zeros(1, _STATE)
         base, base_score, weights = np.arange(size), np.zeros(objectives + 1), np.ones(objectives)
         self._walk = Walk(groups, cursors, bandit.arms, bandit.rule, base, base_score, weights, state, stream)
         self._front, self._state = front, state[0]
         state["neighbours"], state["strength"] = groups[:, COUNT].sum(), strength
         state["key"] = below(stream, 1 << 50)
-        state["eta"], state["warm"], state["clip"] = T["eta"], T["warm"], T["clip"]
 
-    def begin(self, weights: Floats, spent: float, length: float) -> None:
-        """Start from the member that is best under `weights`, and cool over `length` evaluations."""
+    def begin(self, weights: Floats, spent: float, length: float, effort: float) -> None:
+        """Start from the member that is best under `weights`, and cool over `length` evaluations.
+
+        The more evaluations there are to repair the damage (`effort`), the hotter it begins.
+        """
         walk, state, size = self._walk, self._state, len(self._walk.base)
         with np.errstate(all="ignore"):
             row = np.argmin(self._front.costs @ weights)
         walk.base[:], walk.base_score[:] = self._front.orders[row], self._front.members.scores[row]
         walk.weights[:] = weights
         state["clock"], state["begin"], state["length"] = spent, spent, length
-        state["hot"] = min(min(T["most"], T["hot"] * (length / size**2) ** T["power"]) / size, 0.4)
-        state["cold"] = state["hot"] / T["cold"]
+        state["first_share"] = min(min(_HEAT * effort / size**2, _MOST_HEAT) / size, _HIGHEST_SHARE)
         state["worse"] = state["idle"] = state["burst"] = 0
         state["serial"] += 1
 
@@ -175,7 +145,9 @@ def _propose(walk: Walk, spent: float, orders: Integers, tickets: Floats) -> int
         return 0
     # The caller may answer repeated orders for free. They still cool the walk a little, so that it ends.
     state["clock"] = clock + len(orders) / _TRIES_PER_EVALUATION
-    if state["idle"] > state["neighbours"]:
+    if (
+        state["idle"] > state["neighbours"]
+    ):  # Stuck. The kicked order counts as failed, so any neighbour wins.
         kick(walk.base, state["strength"], walk.stream)
         for k in range(len(walk.base_score)):
             walk.base_score[k] = math.inf
@@ -187,7 +159,7 @@ def _propose(walk: Walk, spent: float, orders: Integers, tickets: Floats) -> int
             state["group"] = choose_arm(walk.arms, walk.rule, walk.stream)
             group_size = walk.groups[state["group"], COUNT]
             state["burst"] = min(1 + state["tries"] // _TRIES_PER_BURST_STEP, _LONGEST_BURST, group_size)
-            state["share"] = state["hot"] * (state["cold"] / state["hot"]) ** cooled
+            state["share"] = state["first_share"] / _COOLING**cooled
         group = state["group"]
         count, cursor = walk.groups[group, COUNT], walk.cursors[group]
         walk.cursors[group] = cursor + 1 if cursor + 1 < count else 0
@@ -216,7 +188,7 @@ def _take(walk: Walk, front: Members, orders: Integers, scores: Floats, tickets:
         state["idle"] += 1
         if is_accepted and change != 0.0:
             state["idle"] = 0
-            reward = _reward(walk, abs(change))
+            reward = _reward(walk, abs(change)) * walk.groups[int(ticket[_GROUP]), COUNT] ** _GROUP_POWER
         reward_arm(walk.arms, walk.rule, int(ticket[_GROUP]), reward)
         if ticket[_SERIAL] != state["serial"]:  # The walk has moved on since this was proposed.
             is_accepted = (
@@ -250,13 +222,13 @@ def _change(old: float, old_violation: float, new: float, new_violation: float) 
 def _accepts_worse(walk: Walk, change: float) -> bool:
     state = walk.state[0]
     state["worse"] += 1
-    if state["worse"] <= state["warm"]:  # The least of the first few sets the temperature.
-        cool = change / max(1.0, -math.log(state["share"] * state["warm"]))
+    if state["worse"] <= _FIRST_READINGS:  # The least of the first few sets the temperature.
+        cool = change / max(1.0, -math.log(state["share"] * _FIRST_READINGS))
         state["temperature"] = cool if state["worse"] == 1 else min(state["temperature"], cool)
         return False
     ratio = change / state["temperature"]
-    chance = math.exp(-ratio) if ratio < 20.0 else 0.0
-    state["temperature"] *= 1.0 + state["eta"] * (state["share"] - chance)
+    chance = math.exp(-ratio) if ratio < _NEGLIGIBLE_EXPONENT else 0.0
+    state["temperature"] *= 1.0 + _THERMOSTAT_STEP * (state["share"] - chance)
     return chance > 0.0 and uniform(walk.stream) < chance
 
 
@@ -268,6 +240,6 @@ def _reward(walk: Walk, size: float) -> float:
         return 1.0
     if state["typical"] == 0.0:
         state["typical"] = size
-    reward = min(size / state["typical"], state["clip"])
-    state["typical"] *= 1.0 + 0.05 * (reward - 1.0)
+    reward = min(size / state["typical"], _LARGEST_REWARD)
+    state["typical"] *= 1.0 + _TYPICAL_STEP * (reward - 1.0)
     return reward

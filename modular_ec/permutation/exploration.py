@@ -36,7 +36,15 @@ _STRATEGIES = {
     "ndom": (False, False, True),
     "imp-ndom": (False, True, True),
 }
-_OPTIONS = ("selection", "selection_size", "against_archive", "neighbours", "most_tries", "patience")
+_OPTIONS = (
+    "selection",
+    "selection_size",
+    "against_archive",
+    "neighbours",
+    "most_tries",
+    "patience",
+    "completes",
+)
 _STRATEGY = ("keeps_improving", "counts_improving", "wanted")
 _PROGRESS = ("tries", "idle", "is_iterating", "is_exploring", "serial", "member", "key", "cursor", "found")
 _STATE = np.dtype([(name, np.int64) for name in (*_OPTIONS, *_STRATEGY, *_PROGRESS)])
@@ -76,6 +84,8 @@ class Exploration:
         state["neighbours"] = groups[:, COUNT].sum()
         state["most_tries"] = settings.core_evaluations or size**2
         state["patience"] = settings.core_patience or size
+        # A neighbourhood has more than n² orders. If its scan were cut, the front could never be stuck.
+        state["completes"] = settings.perturbation == "kick-if-stuck"
 
     def begin(self, strategy: str, working: OrderArchive) -> None:
         state, self._working = self._state, working
@@ -133,10 +143,14 @@ def _propose(
     scan: Scan, working: Members, kept: Members, front: Members, orders: Integers, tickets: Floats
 ) -> int:
     state = scan.state[0]
-    if state["tries"] >= state["most_tries"]:
+    is_between = (
+        not state["is_exploring"]
+        or state["found"] >= state["wanted"]
+        or state["cursor"] == state["neighbours"]
+    )
+    if state["tries"] >= state["most_tries"] and (is_between or not state["completes"]):
         return 0
-    is_over = state["found"] >= state["wanted"] or state["cursor"] == state["neighbours"]
-    if (is_over or not state["is_exploring"]) and not _explore_next(scan, working, kept, front):
+    if is_between and not _explore_next(scan, working, kept, front):
         return 0
     count = min(len(orders), state["neighbours"] - state["cursor"])
     for row in range(count):

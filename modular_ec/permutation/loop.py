@@ -1,6 +1,7 @@
 """The outer loop: choose an arm, perturb, make a core run, and reward the arm with the front's gain."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,34 +15,51 @@ from modular_ec.permutation.moves import MOVES, kick
 from modular_ec.permutation.settings import ANNEAL, Settings
 from modular_ec.randomness import generator_from, new_stream
 
-U = dict(
-    first=20,
-    growth=2.0,
-    longest=2000,
-    parts=20,
-    mfirst=2,
-    mgrowth=0.25,
-    alpha=1.0,
-    floor=0.01,
-    polish=0.9,
-    centre=1,
-)
+# Without arms from the user: annealing, and for several objectives Pareto local search at the end.
+_SCHEDULED_ARMS, _ANNEALED_SHARE = (ANNEAL, "ndom"), 0.9
+_SMALLEST_WEIGHT, _WEIGHT_CONCENTRATION = 0.1, 0.6
+_LONGEST_ANNEALING, _FEWEST_ROUNDS = 2000, 4  # in n² evaluations; in evaluations for each worker
 _BOX = 0.25
 _MOST_OBJECTIVES_BY_VOLUME = 3
 _LARGEST_LISTED_SIZE = 20  # whose orders a 64-bit integer can count
+_SEARCH_BEFORE_LISTING = 1 / 8
+
+
+class _Pace(NamedTuple):
+    """Annealings grow with what is spent, so that a run which is stopped early has finished some."""
+
+    first: float  # length, in n² evaluations
+    growth: float  # length, as a share of the evaluations so far
+    longest: float  # as a share of the budget
+    effort: float  # in lengths: annealings under different weights also work for one another
+
+
+_ONE_OBJECTIVE, _SEVERAL = _Pace(20, 2.0, 1.0, 1.0), _Pace(10, 0.25, 0.05, 16.0)
+
+
+class _Box(NamedTuple):
+    corner: Floats
+    sides: Floats
 
 
 class OuterLoop:
     """What ask and tell and the compiled problems share. They evaluate its starts and drive its `core`."""
 
     def __init__(
-        self, size: int, objectives: int, budget: int, seed: int | np.random.SeedSequence, settings: Settings
+        self,
+        size: int,
+        objectives: int,
+        budget: int,
+        seed: int | np.random.SeedSequence,
+        settings: Settings,
+        workers: int = 1,
     ) -> None:
         self.size, self.objectives = checked_count(size, "size"), checked_count(objectives, "objectives")
         self.budget: float = checked_count(budget, "budget")
+        self._workers = checked_count(workers, "workers")
         self.settings, self.stream = settings, new_stream(seed)
         self.generator = generator_from(self.stream)
-        self.arms = tuple(settings.arms or ((ANNEAL,) if objectives == 1 else (ANNEAL, "ndom")))
+        self.arms = tuple(settings.arms or _SCHEDULED_ARMS)
         self.bandit = settings.bandit(len(self.arms))
         self.front = OrderArchive(size, objectives, settings.bound, settings.bound_size)
         self._perturbed = OrderArchive(size, objectives, settings.bound, settings.bound_size)
@@ -54,16 +72,15 @@ class OuterLoop:
         self.core_runs = 0
         self._arm = self._annealings = self._births = 0
         self._is_removal_due = settings.removal_after is not None
-        self._box: tuple[Floats, Floats] | None = None
-        self._volume = 0.0
-        self._start_spread = np.zeros(objectives)
+        self._box: _Box | None = None
+        self.volume = 0.0
 
     def listing(self) -> range:
         """If the budget covers every order: the evaluations that list them, after a short search."""
         if not (self.settings.exhaustive or self.size == 1) or self.size > _LARGEST_LISTED_SIZE:
             return range(0)
         count = math.factorial(self.size)
-        first = min(int(self.budget) - count, count // 8)
+        first = min(int(self.budget) - count, int(_SEARCH_BEFORE_LISTING * count))
         return range(first, first + count) if first >= 0 else range(0)
 
     def random_orders(self, count: int) -> Integers:
@@ -74,8 +91,9 @@ class OuterLoop:
 
     def choose(self, spent: float) -> int:
         settings = self.settings
-        if settings.arms is None and self.objectives > 1 and U["polish"]:
-            return int(spent > U["polish"] * self.budget and not self.front.is_scanned)
+        if settings.arms is None:
+            is_late = self.objectives > 1 and spent > _ANNEALED_SHARE * self.budget
+            return int(is_late and not self.front.is_scanned)
         if self._is_removal_due and spent >= (settings.removal_after or 0) * self.budget:
             self._is_removal_due = False
             self.bandit.remove(self.arms.index(settings.removed_arm) if settings.removed_arm else None)
@@ -85,11 +103,12 @@ class OuterLoop:
         """Returns whether the core run needs `perturbed` orders, evaluated and passed to `start_from`."""
         self._arm, self._births = arm, self.front.births
         self.core_runs += 1
-        if self._box is None and self.front.is_feasible:
-            self._fix_box()
+        self.fix_box()
         if self.arms[arm] == ANNEAL:
             self.core = self._annealing
-            self._annealing.begin(self._weights(), spent, self._annealing_length(spent))
+            pace = _ONE_OBJECTIVE if self.objectives == 1 else _SEVERAL
+            length = self._annealing_length(pace, spent)
+            self._annealing.begin(self._weights(), spent, length, pace.effort * length)
             self._annealings += 1
             return False
         self.core = self._exploration
@@ -124,50 +143,46 @@ class OuterLoop:
         if entered and (self._box is None or self.objectives > _MOST_OBJECTIVES_BY_VOLUME):
             reward = min(entered / len(self.front), 1.0)
         elif entered:
-            before, self._volume = self._volume, self.volume()
-            reward = float(np.nan_to_num(self._volume - before, posinf=1.0))
+            before, self.volume = self.volume, self._measure_volume()
+            reward = self.volume - before if math.isfinite(self.volume - before) else 1.0
         self.bandit.reward(self._arm, reward)
         return reward
 
-    def volume(self) -> float:
-        """The front's hypervolume, in units of a box around the first feasible orders."""
+    def fix_box(self) -> None:
+        """Hypervolume is measured in one box for the whole run, around the first feasible orders."""
+        if self._box is not None or not self.front.is_feasible:
+            return
+        corner = self.front.costs.min(axis=0)
+        with np.errstate(over="ignore"):
+            sides = np.maximum(_BOX * abs(corner), np.ptp(self.front.costs, axis=0))
+        self._box = _Box(corner, np.where((sides > 0) & (sides < np.inf), sides, 1.0))
+        self.volume = self._measure_volume()
+
+    def _measure_volume(self) -> float:
         if self._box is None or self.objectives > _MOST_OBJECTIVES_BY_VOLUME:
             return 0.0
         corner, sides = self._box
         with np.errstate(all="ignore"):
             return hypervolume((self.front.costs - corner) / sides, 1.0)
 
-    def _fix_box(self) -> None:
-        halves = self.front.costs / 2  # whose differences cannot overflow
-        corner = 2 * halves.min(axis=0)
-        sides = np.maximum(_BOX * abs(corner), 2 * np.ptp(halves, axis=0))
-        self._box = corner, np.where(sides > 0, sides, 1.0)
-        self._volume = self.volume()
-
     def _weights(self) -> Floats:
         """The middle of the front first, then each end, then anywhere."""
-        if self.objectives == 1 or not self.front.is_feasible:
+        if self.objectives == 1 or self._box is None:
             return np.ones(self.objectives)
-        turn = self._annealings - U["centre"]
-        if turn < 0:
+        if self._annealings == 0:
             shares = np.ones(self.objectives)
-        elif turn < self.objectives:
-            shares = np.eye(self.objectives)[turn] + U["floor"]
+        elif self._annealings <= self.objectives:
+            shares = np.eye(self.objectives)[self._annealings - 1]
         else:
-            shares = self.generator.dirichlet(np.full(self.objectives, U["alpha"])) + U["floor"]
-        costs = np.sort(self.front.costs, axis=0)
-        tail = len(costs) // 10
-        spread = costs[-1 - tail] / 2 - costs[tail] / 2
-        if len(costs) < 3 or not (spread > 0).all():
-            spread = self._box[1]
-        return shares / spread
+            shares = self.generator.dirichlet(np.full(self.objectives, _WEIGHT_CONCENTRATION))
+        halves = np.sort(self.front.costs, axis=0) / 2
+        outer = len(halves) // 10  # A penalty at one end of the front must not set the scale.
+        spread = halves[-1 - outer] - halves[outer]
+        spread = np.where((spread > 0) & (len(halves) > 2), spread, self._box.sides / 2)
+        return (shares + _SMALLEST_WEIGHT) * (spread.min() / spread)
 
-    def _annealing_length(self, spent: float) -> float:
+    def _annealing_length(self, pace: _Pace, spent: float) -> float:
         pairs, left = self.size**2, self.budget - spent
-        if self.objectives == 1:
-            length = min(max(U["first"] * pairs, U["growth"] * spent), U["longest"] * pairs)
-        else:
-            length = min(
-                max(U["mfirst"] * pairs, U["mgrowth"] * spent), self.budget / U["parts"], U["longest"] * pairs
-            )
-        return max(left if left < 2 * length else length, 4.0)
+        length = max(pace.first * pairs, pace.growth * spent)
+        length = min(length, pace.longest * self.budget, _LONGEST_ANNEALING * pairs)
+        return max(left if left < 2 * length else length, _FEWEST_ROUNDS * self._workers)

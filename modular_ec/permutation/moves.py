@@ -19,6 +19,13 @@ _BAND_RATIO = 3
 KIND, NEAREST, FARTHEST, COUNT = range(4)  # Columns of a table with a row for each group of moves.
 
 
+def checked_orders(rows: np.ndarray, size: int) -> Integers:
+    """Kernels do not check their indices."""
+    if rows.ndim != 2 or rows.shape[1] != size or (np.sort(rows) != np.arange(size)).any():
+        raise ValueError(f"an order must hold each of 0 to {size - 1} once")
+    return np.ascontiguousarray(rows, np.int64)
+
+
 def move_groups(size: int, moves: Sequence[str], *, banded: bool = False) -> Integers:
     """A group for each kind of move; if `banded`, for each kind and band of distances."""
     kinds = sorted({MOVES.index(name) for name in moves})

@@ -6,9 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from modular_ec.compiled import Floats, Integers, kernel
-from modular_ec.evaluator import checked_count
 from modular_ec.permutation.loop import OuterLoop
-from modular_ec.permutation.moves import list_orders
+from modular_ec.permutation.moves import checked_orders, list_orders
 from modular_ec.permutation.settings import Settings, settings_from
 from modular_ec.searcher import Proposal
 
@@ -39,8 +38,7 @@ class LocalSearch:
         settings = settings_from(settings)
         if settings.bound == "unbounded":
             settings = replace(settings, bound="rand")
-        self._loop = OuterLoop(size, objectives, budget, seed, settings)
-        self._workers = checked_count(workers, "workers")
+        self._loop = OuterLoop(size, objectives, budget, seed, settings, workers)
         self._listing, self._listed = self._loop.listing(), 0
         self._proposed, self._progress = 0, 0.0
         self._is_running = self._needs_starts = False
@@ -65,7 +63,8 @@ class LocalSearch:
 
     def tell(self, proposal: Proposal, costs: Floats, violations: Floats | None) -> None:
         loop, (core_run, orders, notes) = self._loop, proposal.ticket
-        orders, scores = orders[: len(costs)], self._scores(costs, violations)
+        orders = orders[: len(costs)]
+        scores = self._scores(costs, violations, len(orders))
         if core_run != loop.core_runs or not self._is_running:
             loop.admit(orders, scores)
         elif notes is not None:
@@ -75,14 +74,8 @@ class LocalSearch:
             self._needs_starts = False
 
     def admit(self, points: Floats, costs: Floats, violations: Floats | None) -> None:
-        if (
-            points.shape != (len(costs), self._loop.size)
-            or (np.sort(points) != np.arange(self._loop.size)).any()
-        ):
-            raise ValueError(
-                f"each point must hold each of 0 to {self._loop.size - 1} once, and have its costs"
-            )
-        self._loop.admit(np.ascontiguousarray(points, np.int64), self._scores(costs, violations))
+        orders = checked_orders(points, self._loop.size)
+        self._loop.admit(orders, self._scores(costs, violations, len(orders)))
 
     def _from_core(self, wanted: int, spent: float) -> tuple[Integers, Floats | None]:
         loop = self._loop
@@ -101,12 +94,14 @@ class LocalSearch:
             self._loop.end()
         self._is_running = False
 
-    def _scores(self, costs: Floats, violations: Floats | None) -> Floats:
-        if costs.ndim != 2 or costs.shape[1] != self._loop.objectives:
+    def _scores(self, costs: Floats, violations: Floats | None, count: int) -> Floats:
+        violations = np.zeros(count) if violations is None else violations
+        if costs.shape != (count, self._loop.objectives) or violations.shape != (count,):
             raise ValueError(
-                f"costs need a column for each of {self._loop.objectives} objectives, not shape {costs.shape}"
+                f"expected {self._loop.objectives} objectives and a violation for each of {count} orders, "
+                f"not shapes {costs.shape} and {violations.shape}"
             )
-        return _joined(costs, np.zeros(len(costs)) if violations is None else violations)
+        return _joined(costs, violations)
 
 
 @kernel
