@@ -29,7 +29,7 @@ def _designs() -> None:
     for rows in (12, 1000):
         x = np.random.default_rng(0).uniform(-1, 1, (rows, len(BOX)))
         designer.design(x, _rugged(x), BOX, budget=BUDGET)
-    for options in ({}, {"noisy": True}, {"integrality": [1, 0, 0]}, {"constraints": lambda x: x[:, 0]}):
+    for options in ({}, {"noisy": True}, {"integrality": [1, 0, 0]}, {"constraints": lambda x: x[0]}):
         designer.minimize(_rugged, BOX, budget=BUDGET, seed=0, vectorized=True, **options)
 
 

@@ -1,6 +1,5 @@
 """Training jobs: submit, watch, cancel, resume."""
 
-import json
 import math
 from datetime import datetime
 from pkgutil import resolve_name
@@ -18,6 +17,7 @@ from service.api.problems import ProblemError, documented
 from service.commands.errors import install_advice
 from service.jobs import offers
 from service.jobs.queue import JobQueue, QueueFullError
+from service.json_text import utf8_json
 from service.store.records import NotFoundError
 from service.store.training_schema import JobStatus, job_metrics, jobs
 
@@ -118,14 +118,12 @@ def submit_job(
     if not offers.is_installed(target.extra):
         raise ProblemError(422, f"This server cannot train {asked.target}. {install_advice(target.extra)}")
     try:
-        if len(json.dumps(asked.recipe)) > LARGEST_RECIPE:
+        if len(utf8_json(asked.recipe)) > LARGEST_RECIPE:
             raise ProblemError(413, f"The recipe is larger than the limit of {LARGEST_RECIPE // 2**10} KiB.")
         local = offers.local_settings(asked.family, asked.problems, settings.data_dir)
         recipe = offers.job_recipe(target, asked.recipe, local, fine_tuning=asked.start_from is not None)
         public = {name: value for name, value in recipe.to_dict().items() if name not in recipe.LOCAL_FIELDS}
         job = JobQueue(engine).submit(**asked.model_dump(exclude={"recipe"}), recipe=public)
-    except RecursionError:
-        raise ProblemError(422, "The recipe is nested too deeply.") from None
     except (ValueError, OverflowError, NotFoundError) as error:
         raise ProblemError(422, str(error)) from None
     except QueueFullError as error:

@@ -68,7 +68,7 @@ def train(
             "seed": seed,
         }
         recipe = target.recipe(
-            {} if recipe_file is None else json.loads(recipe_file.read_bytes()),
+            {} if recipe_file is None else _read_recipe(recipe_file),
             {name: value for name, value in options.items() if value is not None},
             fine_tuning=start_from is not None,
         )
@@ -80,6 +80,15 @@ def train(
         typer.echo(json.dumps(_summary(stage, pool)))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _read_recipe(file: Path) -> object:
+    from service.json_text import without_repeated_keys
+
+    try:
+        return json.loads(file.read_bytes(), object_pairs_hook=without_repeated_keys)
+    except ValueError as error:
+        raise ValueError(f"{file} is not valid JSON: {error}") from None
 
 
 def _family(name: str) -> str:

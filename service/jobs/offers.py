@@ -55,16 +55,19 @@ def job_recipe(target: Target, asked: dict[str, Any], local: dict[str, str], *, 
         raise ValueError(f"recipe: {min(raw)} names code or a path. Give a name on offer, beside the recipe.")
     if unwanted := local.keys() - set(recipes.LOCAL_FIELDS):
         raise ValueError(f"{min(unwanted)}: this target takes none.")
+    if missing := set(recipes.PATH_FIELDS) - local.keys():
+        raise ValueError(f"{min(missing)}: this target needs one of the names in /v1/training-options.")
     _check_plain(asked)
     recipe = target.recipe(asked, local, fine_tuning=fine_tuning)
     recipe.check_job_size()
     return recipe
 
 
-def _check_plain(value: Any) -> None:
+def _check_plain(recipe: dict[str, Any]) -> None:
     """Gymnasium imports the part of an id that precedes a colon."""
-    if isinstance(value, str) and ":" in value:
-        raise ValueError(f"recipe: {value[:60]!r} has the form module:name, and the server takes no code.")
-    if isinstance(value, dict | list):
-        for member in value.values() if isinstance(value, dict) else value:
-            _check_plain(member)
+    values = list(recipe.values())
+    while values:
+        if isinstance(value := values.pop(), dict | list):
+            values += value.values() if isinstance(value, dict) else value
+        elif isinstance(value, str) and ":" in value:
+            raise ValueError(f"recipe: {value[:60]!r} reads as module:name, and the server takes no code.")

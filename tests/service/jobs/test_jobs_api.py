@@ -28,6 +28,7 @@ def test_a_job_shows_its_whole_recipe_and_fine_tuning_has_its_own_defaults(clien
         ({"family": "os:getpid"}, "does not offer"),
         ({"target": "planning", "recipe": {"problems": "/etc"}}, "names code or a path"),
         ({"target": "planning", "problems": ".."}, "does not offer"),
+        ({"target": "planning"}, "needs one of the names"),
         ({"target": "morl", "recipe": {"environment": "antigravity:Env-v0"}}, "takes no code"),
         ({"start_from": "designer/policies/default"}, "No model"),
         ({"minutes": 0}, "minutes"),
