@@ -1,4 +1,4 @@
-"""Send a fresh server oversized bodies, and then the largest usual ones. Prints a Markdown table. Needs Linux.
+"""Send a fresh server oversized bodies, then the largest usual ones. Prints a Markdown table. Needs Linux.
 
 Usage: python benchmarks/service_limits.py
 """

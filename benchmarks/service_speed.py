@@ -17,7 +17,7 @@ from service_process import Client, Server, serving
 
 DIMENSION, BUDGET, FAST_FORWARD_BATCH = 10, 25_000, 100
 ROUNDS, CALLS_A_ROUND = 5, 40
-SMALL_VALIDATION = {"validation_instances": 4}
+JOB = {"start_from": "shipped-designer", "recipe": {"problems_per_iteration": 8, "validation_problems": 4}}
 
 
 def rastrigin(x: Any) -> float:
@@ -106,7 +106,7 @@ def main(database_url: str | None, without_job: bool) -> None:
         compare(server, trial_calls)
         compare(server, {"Design from 1,000 × 10 samples": design_call(client)}, 10)
         if not without_job:
-            url = f"/v1/training-jobs/{client.call('POST', '/v1/training-jobs', {'recipe': SMALL_VALIDATION})['id']}"
+            url = f"/v1/training-jobs/{client.call('POST', '/v1/training-jobs', JOB)['id']}"
             while not (job := client.call("GET", url))["iteration"] and job["finished_at"] is None:
                 time.sleep(0.5)
             compare(server, {"The same while a job trains": design_call(client)}, 10)

@@ -20,3 +20,5 @@ def utf8_json(document: object) -> bytes:
         return json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
     except UnicodeEncodeError:
         raise ValueError("a name or a choice is not valid Unicode text.") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply.") from None

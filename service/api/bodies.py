@@ -1,10 +1,11 @@
 """A request's body, read within limits and checked against a model."""
 
 import json
+import re
 from collections.abc import AsyncGenerator, Callable, Iterator
 from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
-from typing import Annotated, Any, NoReturn, TypeVar
+from typing import IO, Annotated, Any, NoReturn, TypeVar
 
 from anyio import to_thread
 from fastapi import Depends, Request
@@ -21,7 +22,10 @@ MOST_SMALL_BYTES = 4 * MIB
 MOST_BYTES = 150 * MIB
 MOST_ROWS = 500_000
 LARGE_LIMITS = f"{MOST_BYTES // MIB} MiB, {MOST_ROWS:,} rows (arrays and objects) and {MOST_CELLS:,} values"
+MOST_VARIABLES = 1_000
+WIDE_TABLE = re.compile(rb'\[\s*+\[(?:[^][{}",]*+,){%d}' % MOST_VARIABLES)  # by its first row
 MOST_FAULTS = 10
+UNKNOWN_FIELD = "The field {key} is unknown. The fields are {fields}."
 REFERENCE = "#/components/schemas/{model}"
 # Otherwise each of a million faulty entries would get its own error.
 FIRST_FAULT = Field(fail_fast=True)
@@ -41,7 +45,11 @@ class RequestModel(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _stop_at_an_unknown_field(cls, document: object) -> object:
-        _check_fields(document, cls)
+        """Pydantic would report each one, and there may be a million."""
+        for key in document if isinstance(document, dict) else ():
+            if key not in cls.model_fields:
+                facts = {"key": repr(key[:60]), "fields": ", ".join(cls.model_fields)}
+                raise PydanticCustomError("unknown", UNKNOWN_FIELD, facts)
         return document
 
 
@@ -61,7 +69,8 @@ def json_body(model: type[Body]) -> Any:
 def described_body(model: type[BaseModel], media_type: str = "application/json") -> dict[str, Any]:
     """A route's `openapi_extra`."""
     schema = model.model_json_schema(ref_template=REFERENCE)
-    return {"requestBody": {"required": "required" in schema, "content": {media_type: {"schema": schema}}}}
+    is_required = "required" in schema or "anyOf" in schema
+    return {"requestBody": {"required": is_required, "content": {media_type: {"schema": schema}}}}
 
 
 async def answer_large_body(request: Request, model: type[Body], answer: Callable[[Body], Answer]) -> Answer:
@@ -74,8 +83,7 @@ async def answer_large_body(request: Request, model: type[Body], answer: Callabl
             if rows > MOST_ROWS or values >= MOST_CELLS:
                 raise ProblemError(413, f"The body exceeds the limit of {LARGE_LIMITS}.")
             file.write(chunk)
-        file.seek(0)
-        return await in_turn(request, lambda: answer(parse_body(file.read(), model)))
+        return await in_turn(request, lambda: answer(parse_body(_unless_too_wide(file), model)))
 
 
 async def in_turn(request: Request, work: Callable[[], Answer]) -> Answer:
@@ -130,19 +138,23 @@ def refusing_faults(*place: str | int) -> Iterator[None]:
         raise ProblemError(422, "; ".join(details), faults) from None
 
 
+def _unless_too_wide(file: IO[bytes]) -> bytes:
+    """Parsing would find this too, but only after seconds, with the whole body in memory."""
+    file.seek(0)
+    overlap = b""
+    while block := file.read(MIB):
+        if WIDE_TABLE.search(overlap + block):
+            raise ProblemError(
+                413, f"A row exceeds the limit of {MOST_VARIABLES:,} variables or constraints."
+            )
+        overlap = block[-MIB // 8 :]
+    file.seek(0)
+    return file.read()
+
+
 def _is_in_body(step: str | int) -> bool:
     """Pydantic's path to a fault also names the member of a union that it tried."""
     return isinstance(step, int) or not (step in ("float", "bool", "str") or "[" in step)
-
-
-def _check_fields(document: object, model: type[BaseModel]) -> None:
-    """Pydantic would report each unknown field, and there may be a million."""
-    for key in document if isinstance(document, dict) else ():
-        if key not in model.model_fields:
-            facts = {"key": repr(key[:60]), "fields": ", ".join(model.model_fields)}
-            raise PydanticCustomError(
-                "unknown", "The field {key} is unknown. The fields are {fields}.", facts
-            )
 
 
 def _float_in_python(text: str) -> float:

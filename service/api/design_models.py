@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, WithJsonSchema
 
 from service.api.bodies import FIRST_FAULT, Label, RequestModel
-from service.api.spaces import Count, Point, SpaceFields
+from service.api.spaces import Count, Point, SpaceFields, Workers
 
 Values = Annotated[list[FiniteFloat | None], FIRST_FAULT]
 File = Annotated[Any, WithJsonSchema({"type": "string", "format": "binary"})]
@@ -21,7 +21,7 @@ EXAMPLE: dict[str, Any] = {
 class Options(RequestModel):
     maximize: bool = False
     noisy: bool = Field(False, description="Whether a point's value varies between calls.")
-    workers: Count = Field(1, description="Evaluations that will run at once.")
+    workers: Workers = Field(1, description="Evaluations that will run at once.")
     model: Label | None = Field(None, description="A model's id. By default the promoted or the shipped one.")
     name: Label | None = Field(None, description="For lists.")
 

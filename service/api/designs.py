@@ -86,13 +86,12 @@ def warm_up() -> None:
 
 
 def _from_json(engine: Engine, models: ModelStore, asked: DesignRequest) -> dict[str, Any]:
-    search_space = search_space_of(asked)
-    domain, is_named = search_space.domain, asked.space is not None
-    x, y = points_of(asked.x, domain, "x"), np.array(asked.y, float)
-    asked.x.clear()  # As Python objects, the samples take four times the memory.
     settings = asked.model_dump(include={"budget", "maximize", "noisy", "workers"})
     with refusing_bad_values():
-        model_id, model = models.resolve(asked.model)
+        search_space, (model_id, model) = search_space_of(asked), models.resolve(asked.model)
+        domain, is_named = search_space.domain, asked.space is not None
+        x, y = points_of(asked.x, domain, "x"), np.array(asked.y, float)
+        asked.x.clear()  # As Python objects, the samples take four times the memory.
         plan = design(x, y, search_space.variables, integrality=asked.integrality, model=model, **settings)
         record = design_record(
             plan,
@@ -111,7 +110,7 @@ def _from_table(engine: Engine, models: ModelStore, form: TableForm) -> dict[str
     with refusing_bad_values():
         model_id, model = models.resolve(form.model)
         samples, space = samples_of(form)
-        check_size(len(space), space_document(space))
+        check_size(space_document(space))
         _, record = design_for(samples, space, model=model, option_mark="", **settings)
         domain = Domain(space)
         return stored.add_design(

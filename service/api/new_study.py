@@ -39,9 +39,8 @@ def new_study(engine: Engine, models: ModelStore, asked: StudyRequest) -> tuple[
             notes.append(f"The study starts from the design's {len(y)} samples.")
         model_id, model = definition.model(models, asked.model)
         columns = asked.model_dump(include={"name", "design_id", "lease_seconds"})
-        return create_study(
-            engine, definition, samples, model, notes=notes, model=model_id, **columns
-        ), definition
+        study = create_study(engine, definition, samples, model, notes=notes, model=model_id, **columns)
+    return study, definition
 
 
 def _completed(asked: StudyRequest, design: dict[str, Any], has_own_space: bool) -> StudyRequest:

@@ -7,13 +7,14 @@ from pydantic import Field, FiniteFloat, TypeAdapter, WithJsonSchema
 
 from designer.domain import Domain
 from designer.variables import Categorical
-from service.api.bodies import FIRST_FAULT, WHOLE, RequestModel, refusing_faults
-from service.api.problems import ProblemError, invalid, refusing_bad_values
+from service.api.bodies import FIRST_FAULT, MOST_VARIABLES, WHOLE, RequestModel, refusing_faults
+from service.api.problems import ProblemError, invalid
 from service.design_record import MOST_EVALUATIONS
 from service.json_text import utf8_json
+from service.space_file import VERSION_KEY
+from service.studies.asking import MOST_PENDING
 from service.studies.definition import SearchSpace
 
-MOST_VARIABLES = 1_000
 MOST_SPACE_KIB = 256
 SPACE_LIMITS = f"{MOST_VARIABLES:,} variables or a space of {MOST_SPACE_KIB} KiB"
 
@@ -30,6 +31,7 @@ _VARIABLE = [
 _POINT = [{"type": "array", "items": _SCALAR}, {"type": "object", "additionalProperties": _SCALAR}]
 
 Count = Annotated[int, Field(ge=1, le=MOST_EVALUATIONS), WHOLE]
+Workers = Annotated[int, Field(ge=1, le=MOST_PENDING), WHOLE]
 Numbers = Annotated[list[FiniteFloat], FIRST_FAULT]
 Pair = Annotated[Numbers, Field(min_length=2, max_length=2)]
 # The next two are checked by the code that reads space files, and against the space.
@@ -57,18 +59,13 @@ def search_space_of(asked: SpaceFields, permutation: int | None = None) -> Searc
     if asked.integrality is not None and len(asked.integrality) != len(asked.bounds or ()):
         counts = f"{len(asked.integrality)} flags, but bounds has {len(asked.bounds or ())} variables"
         raise invalid(f"integrality has {counts}", "integrality")
-    search_space = SearchSpace(asked.bounds, asked.integrality, asked.space, permutation)
-    with refusing_bad_values():
-        check_size(len(asked.bounds or ()) or sum(name != "$version" for name in asked.space or ()))
-        if asked.space is not None:
-            search_space.variables  # noqa: B018  (refuses what is nested, before it is written out)
-            check_size(0, asked.space)
-        search_space.domain  # noqa: B018
-    return search_space
+    check_size(asked.bounds or asked.space or {})
+    return SearchSpace(asked.bounds, asked.integrality, asked.space, permutation)
 
 
-def check_size(variables: int, space: dict[str, Any] | None = None) -> None:
-    if variables > MOST_VARIABLES or len(utf8_json(space)) > MOST_SPACE_KIB * 1024:
+def check_size(variables: list[list[float]] | dict[str, Any]) -> None:
+    count = len(variables) - (VERSION_KEY in variables)
+    if count > MOST_VARIABLES or len(utf8_json(variables)) > MOST_SPACE_KIB * 1024:
         raise ProblemError(413, f"The search space exceeds the limit of {SPACE_LIMITS}.")
 
 

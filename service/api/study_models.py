@@ -6,20 +6,20 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, WithJsonSchema
 
 from designer.inputs import MOST_OBJECTIVES
-from service.api.bodies import FIRST_FAULT, WHOLE, Label, RequestModel
+from service.api.bodies import FIRST_FAULT, MOST_VARIABLES, WHOLE, Label, RequestModel
 from service.api.design_models import Values, WorkflowDocument
-from service.api.spaces import MOST_VARIABLES, Count, Point, SpaceFields
+from service.api.spaces import Count, Point, SpaceFields, Workers
 
 LARGEST_BATCH = 1_000
-MOST_CONSTRAINTS = 1_000
+MOST_CONSTRAINTS = MOST_VARIABLES
 LARGEST_SEED = 2**53
 DAY = 86_400
 
 Lease = Annotated[float, Field(gt=0, le=366 * DAY)]
 Value = FiniteFloat | Annotated[Values, Field(min_length=2, max_length=MOST_OBJECTIVES)] | None
 Constraints = Annotated[Values, Field(max_length=MOST_CONSTRAINTS)]
-# Answers hold what was stored, so these only describe it.
 StoredPoint = Annotated[Point, Field(description="A list, or for named variables an object.")]
+# The library checks this one, so it is only described here.
 WorkflowChoice = Annotated[
     Any,
     WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array"}, {"type": "object"}, {"type": "null"}]}),
@@ -33,7 +33,12 @@ class SamplesRequest(RequestModel):
 
 
 class StudyRequest(SpaceFields):
-    model_config = ConfigDict(json_schema_extra={"examples": [{"bounds": [[-5, 5], [-5, 5]], "budget": 200}]})
+    model_config = ConfigDict(
+        json_schema_extra={
+            "anyOf": [{"required": ["budget"]}, {"required": ["design_id"]}],
+            "examples": [{"bounds": [[-5, 5], [-5, 5]], "budget": 200}],
+        }
+    )
 
     permutation: Annotated[int, Field(ge=1, le=MOST_VARIABLES), WHOLE] | None = Field(
         None, description="In place of `bounds`: the orders of this many items."
@@ -48,7 +53,7 @@ class StudyRequest(SpaceFields):
         False, description="For all objectives or for each."
     )
     noisy: bool = False
-    workers: Count = Field(
+    workers: Workers = Field(
         1, description="Evaluations that will run at once, if more than the first asks show."
     )
     seed: Annotated[int, Field(ge=0, le=LARGEST_SEED), WHOLE] | None = None

@@ -14,10 +14,9 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 
 from designer.variables import Variable
-from service.api.bodies import MIB, MOST_BYTES, chunks_of, refusing_faults
+from service.api.bodies import MIB, MOST_BYTES, MOST_VARIABLES, chunks_of, refusing_faults
 from service.api.design_models import TableForm
 from service.api.problems import ProblemError, invalid
-from service.api.spaces import MOST_VARIABLES
 from service.sample_space import space_of
 from service.space_file import read_space
 from service.tables import Samples, read_samples

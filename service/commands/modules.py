@@ -45,16 +45,12 @@ def _print_tables(entries: list[dict[str, Any]]) -> None:
     from rich.table import Column, Table
 
     console = Console(markup=False, highlight=False)
-    for kind in dict.fromkeys(map(_kind, entries)):
+    for kind in dict.fromkeys(entry["type"] for entry in entries):
         table = Table(Column(kind, width=NAME_WIDTH, overflow="fold"), Column(overflow="fold"), box=None)
         for entry in entries:
-            if _kind(entry) == kind:
+            if entry["type"] == kind:
                 table.add_row(entry["name"], _summary(entry))
         console.print(table, "")
-
-
-def _kind(entry: dict[str, Any]) -> str:
-    return entry["type"] if entry["target"] == "designer" else f"{entry['target']}: {entry['type']}"
 
 
 def _summary(entry: dict[str, Any]) -> str:
@@ -62,7 +58,7 @@ def _summary(entry: dict[str, Any]) -> str:
 
 
 def _in_full(entry: dict[str, Any]) -> str:
-    lines = [f"{entry['name']} ({_kind(entry)})", _summary(entry)]
+    lines = [f"{entry['name']} ({entry['type']})", _summary(entry)]
     if "workflow" not in entry:
         facts = [
             ("Source", entry["source"]),

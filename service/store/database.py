@@ -86,7 +86,8 @@ def _engine(url: URL) -> Engine:
 
 def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     # FULL flushes the log to the disk at each commit. With NORMAL, a power cut can undo the last ones.
-    connection.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;")
+    # macOS needs fullfsync for that.
+    connection.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;")
     deadline = time.monotonic() + SECONDS_TO_WAIT
     while True:
         try:

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 from prometheus_client import Counter
@@ -41,6 +43,10 @@ class Ask(NamedTuple):
     lease_seconds: float | None = None
 
 
+class _OvertakenError(Exception):
+    """The study has changed since it was read."""
+
+
 class Desk:
     """Everything that needs a study's optimiser. Calls for one study may overlap, but are then slow.
 
@@ -52,12 +58,12 @@ class Desk:
         self._engine, self.replicas = engine, Replicas(engine, models)
 
     def ask(self, id: str, wish: Ask) -> tuple[Study, list[dict[str, Any]]]:
-        return self._with_replica(id, lambda *state: _hand_out(*state, wish))
+        return self._with_replica(id, partial(_hand_out, wish=wish))
 
     def consult(self, id: str, question: Callable[[Study, Replica], Answer]) -> Answer:
         """The answer to `question`, from an optimiser that has every result."""
 
-        def caught_up(connection: Connection, study: Study, replica: Replica) -> Study:
+        def caught_up(connection: Connection, study: Study, replica: Replica) -> Answer:
             replica.advance(connection, study, 0)
             if changes := replica.changes(study):
                 study, read = _claim(connection, study, changes), study
@@ -69,14 +75,15 @@ class Desk:
 
     def _with_replica(self, id: str, work: Callable[[Connection, Study, Replica], Answer]) -> Answer:
         for _ in range(ATTEMPTS):
-            try:
-                with self.replicas.lent(id) as replica, self._engine.begin() as connection:
-                    if connection.dialect.name != "sqlite":
-                        lock(connection, f"study {id}")
-                    return work(connection, read_study(connection, id), replica)
-            except BusyError as error:
-                last = error
-        raise last
+            with (
+                suppress(_OvertakenError),
+                self.replicas.lent(id) as replica,
+                self._engine.begin() as connection,
+            ):
+                if connection.dialect.name != "sqlite":
+                    lock(connection, f"study {id}")
+                return work(connection, read_study(connection, id), replica)
+        raise BusyError("Another process keeps changing this study. Several processes need PostgreSQL.")
 
 
 def _hand_out(
@@ -84,13 +91,8 @@ def _hand_out(
 ) -> tuple[Study, list[dict[str, Any]]]:
     pending, again = study.asked - study.told, []
     if pending:
-        facts = {
-            "study_id": study.id,
-            "client": wish.client_id,
-            "now": time.time(),
-            "count": wish.trial_count,
-        }
-        again = connection.execute(_AVAILABLE, facts).all()
+        facts = {"client": wish.client_id, "now": time.time(), "count": wish.trial_count}
+        again = list(connection.execute(_AVAILABLE, {"study_id": study.id, **facts}))
     room = 0 if study.is_exhausted else min(study.budget - study.asked, MOST_PENDING - pending)
     wanted = min(wish.trial_count - len(again), room)
     if not (wanted or again):
@@ -98,10 +100,8 @@ def _hand_out(
     points, changes = [], {}
     if wanted:
         points = replica.advance(connection, study, wanted)
-        changes = replica.changes(study) | {
-            "asked": study.asked + len(points),
-            "is_exhausted": len(points) < wanted,
-        }
+        changes = replica.changes(study)
+        changes.update(asked=study.asked + len(points), is_exhausted=len(points) < wanted)
     changed, now = _claim(connection, study, changes), time.time()
     lease = {"client_id": wish.client_id, "lease_ends_at": now + (wish.lease_seconds or study.lease_seconds)}
     _lease_again(connection, study.id, again, lease, now)
@@ -115,18 +115,16 @@ def _hand_out(
 
 
 def _lease_again(
-    connection: Connection, id: str, rows: list[Row[Any]], lease: dict[str, Any], now: float
+    connection: Connection, id: str, rows: list[Row[Any, Any, Any]], lease: dict[str, Any], now: float
 ) -> None:
     """A trial's clock starts anew only if it changes hands."""
     for is_held, clock in ((True, {}), (False, {"asked_at": now})):
-        if changes := [
-            {"study_id": id, "trial_id": row.id, **lease, **clock} for row in rows if row.is_held == is_held
-        ]:
-            connection.execute(_LEASE, changes)
+        if ids := [row.id for row in rows if row.is_held == is_held]:
+            connection.execute(_LEASE, [{"study_id": id, "trial_id": each, **lease, **clock} for each in ids])
 
 
 def _claim(connection: Connection, study: Study, changes: dict[str, Any]) -> Study:
     revisions = {"study_id": study.id, "revision_read": study.revision, "revision": study.revision + 1}
     if (changed := connection.execute(_CLAIM, revisions | changes).first()) is None:
-        raise BusyError("Another process keeps changing this study. Several processes need PostgreSQL.")
+        raise _OvertakenError
     return changed

@@ -95,4 +95,4 @@ class Definition:
     def from_dict(cls, document: dict[str, Any]) -> Self:
         check_version(document, "study", FORMAT_VERSION)
         fields = {name: value for name, value in document.items() if name != "version"}
-        return cls(**fields | {"search_space": SearchSpace(**document["search_space"])})
+        return cls(SearchSpace(**fields.pop("search_space")), **fields)

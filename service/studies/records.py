@@ -107,7 +107,7 @@ def state_of(study: Study) -> str:
     return "waiting" if study.told < study.asked else "finished"
 
 
-def numbered(column: Column[int], *others: Column[Any]) -> Select[Any]:
+def numbered(column: Column[int], *others: Column[Any]) -> Select[*tuple[Any, ...]]:
     """A query for `blocks`: a study's rows in the order of `column`, which counts them from 0."""
     span = column >= bindparam("start"), column < bindparam("stop")
     return select(*others).where(column.table.c.study == bindparam("study_id"), *span).order_by(column)

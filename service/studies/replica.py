@@ -42,6 +42,8 @@ _EVENTS = numbered(events.c.number, events.c.event)
 _POINTS = numbered(trials.c.id, trials.c.x)
 _RESULTS = numbered(trials.c.arrival, trials.c.id, trials.c.outcome)
 _APPEND = insert(events)
+# These say nothing about the study, so they must not change its course.
+_PASSING = (SQLAlchemyError, OSError, MemoryError)
 
 
 class Replica:
@@ -52,11 +54,12 @@ class Replica:
             study, self.definition = read_study(connection, id), read_definition(connection, id)
         self._notes: list[str] = []
         self._log: str | None = None
+        self._model_id: str | None = None
+        self._model: Any = None
         try:
-            self._model_id, self._model = (
-                self.definition.model(models, study.model) if study.model else (None, None)
-            )
-        except SQLAlchemyError:
+            if study.model is not None:
+                self._model_id, self._model = self.definition.model(models, study.model)
+        except _PASSING:
             raise
         except Exception:  # The model's runtime has errors of its own.
             structlog.get_logger().exception("the study's model failed to load", study=id)
@@ -74,14 +77,15 @@ class Replica:
     def advance(self, connection: Connection, study: Study, count: int) -> list[Any]:
         """Catch up with the study as it was read, and then ask for `count` points. This only reads."""
         try:
-            if self._log != study.log:
+            # It is ahead only if the database went back, as to a backup.
+            if self._log != study.log or self.optimizer.event_count > study.event_count:
                 self._start(connection, study, study.log)
             stored = blocks(study.id, self.optimizer.event_count, study.event_count)
             self.optimizer.replay(
                 chain.from_iterable(connection.scalars(_EVENTS, each).all() for each in stored)
             )
             return self._go_on(connection, study, study.logged_results, count)
-        except (SQLAlchemyError, NotFoundError):
+        except (*_PASSING, NotFoundError):
             raise
         except Exception:
             structlog.get_logger().exception("the study's optimiser failed", study=study.id)

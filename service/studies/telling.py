@@ -94,7 +94,9 @@ def _check_shapes(study: Study, results: Sequence[tuple[int, Outcome]]) -> int |
     return count
 
 
-def _new_among(results: Sequence[tuple[int, Outcome]], known: dict[int, Row[Any]]) -> dict[int, Outcome]:
+def _new_among(
+    results: Sequence[tuple[int, Outcome]], known: dict[int, Row[Any, Any, Any]]
+) -> dict[int, Outcome]:
     new: dict[int, Outcome] = {}
     conflicts = {}
     for index, (trial, outcome) in enumerate(results):

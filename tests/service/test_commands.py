@@ -120,12 +120,12 @@ def test_the_output_never_replaces_the_samples(tmp_path):
 
 
 def test_modules_lists_the_catalogue_and_the_presets():
-    listing = printed_json("modules", "--json")
+    listing = printed_json("modules", "--json", "--target", "designer")
     assert [item["name"] for item in listing["items"]] == [module.name for module in catalogue.modules()]
     assert {each["name"]: Workflow.from_dict(each["workflow"]) for each in listing["presets"]} == {
         name: Workflow(text) for name, text in PRESETS.items()
     }
-    assert {"sobol", "L-SHADE"} <= set(invoke("modules").stdout.split())
+    assert {"sobol", "L-SHADE", "moead"} <= set(invoke("modules").stdout.split())
     boundaries = invoke("modules", "--type", "boundary").stdout.split()
     assert "reflect" in boundaries
     assert not {"sobol", "L-SHADE"} & set(boundaries)

@@ -3,6 +3,8 @@ import json
 import pytest
 
 from modular_ec import catalogue, preset
+from modular_ec.multiobjective.catalogue import PARTS as MOEAD_PARTS
+from modular_ec.permutation.catalogue import PARTS as PERMUTATION_PARTS
 
 
 def names(client, **filters):
@@ -16,6 +18,13 @@ def test_modules_are_listed_and_found_by_name(client, assert_problem):
     for spelling in ("pso+clpso", "pso%2Bclpso"):
         assert client.get(f"/v1/modules/{spelling}").json() == items["pso+clpso"]
     assert_problem(client.get("/v1/modules/binomal"), 404, "did you mean binomial")
+
+
+def test_the_other_optimisers_parts_are_listed_too(client):
+    for target, parts in (("moead", MOEAD_PARTS), ("permutation", PERMUTATION_PARTS)):
+        assert names(client, target=target) == [part.name for part in parts]
+        assert client.get(f"/v1/modules/{parts[0].name}").json()["summary"] == parts[0].description
+    assert len(set(names(client))) == len(catalogue.modules()) + len(MOEAD_PARTS) + len(PERMUTATION_PARTS)
 
 
 def test_filters_narrow_the_list_together(client, assert_problem):

@@ -118,6 +118,8 @@ def test_limits_are_stated_when_passed(client, assert_problem, monkeypatch):
     assert_problem(
         client.post("/v1/designs", content=changed(bounds=[[0, 1]] * 1001)), 413, "1,000 variables"
     )
+    assert_problem(client.post("/v1/designs", content=changed(x=[[0] * 1001])), 413, "A row exceeds")
+    assert_problem(client.post("/v1/designs", content=changed(x=[[0] * 1000])), 422, "has 1000 values")
     wordy = changed(bounds=None, space={"a" * 300_000: [0, 1]})
     assert_problem(client.post("/v1/designs", content=wordy), 413, "256 KiB")
     monkeypatch.setattr(bodies, "MOST_BYTES", 2**20)

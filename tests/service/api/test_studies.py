@@ -265,6 +265,7 @@ def test_studies_are_listed_with_their_standing(client):
         ({"bounds": None}, "Give the search space"),
         ({"permutation": 3}, "Give the search space"),
         ({"budget": None}, "budget"),
+        ({"workers": 10**9}, "10000"),
         ({"x0": [9, 0, 0]}, "x0 is outside"),
         ({"x0": ["0", 0, 0]}, "x0/0"),
         ({"maximize": [True, False]}, "maximize"),
