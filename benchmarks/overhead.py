@@ -3,7 +3,8 @@
 designed    `designer.minimize` and pycma on six of BBOB's functions at d = 10, less the objective's own time
 dimensions  the same on one function, from d = 2 to 1,000
 fixed       the CMA-ES preset and modcma's C++, on an ellipsoid in Python whose time is included
-modules     each strategy and local search in a `Run` of its own, beside what its `microseconds` says
+modules     each strategy and local search as the whole design, beside what its `microseconds` says,
+            which leaves out about 0.6 µs that an evaluation costs under any design
 
 Run: OMP_NUM_THREADS=1 python benchmarks/overhead.py [PART ...]
 """
@@ -12,13 +13,14 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 
 import cma
 import cocoex
 import numpy as np
 
 import designer
-from modular_ec import Evaluator, Run, Space, Workflow, catalogue
+from modular_ec import Workflow, catalogue
 from modular_ec.compiled import Floats
 from modular_ec.module import Role
 
@@ -40,7 +42,7 @@ class Enough(BaseException):
     pass
 
 
-def designed(objective: Objective, dimension: int, budget: int, design: str | None = None) -> None:
+def designed(objective: Objective, dimension: int, budget: int, design: Workflow | str | None = None) -> None:
     designer.minimize(objective, [(-BOUND, BOUND)] * dimension, budget=budget, seed=1, design=design)
 
 
@@ -97,9 +99,9 @@ def warm_overhead(function: Objective, dimension: int, budget: int) -> float:
     return overhead(designed, function, dimension, budget)
 
 
-def valley(x: Floats) -> Floats:
-    """Not smooth, so that no searcher is done at once. For one point or for rows."""
-    return np.abs(np.cumsum(x - 1.0, axis=-1)).sum(axis=-1)
+def valley(x: Floats) -> float:
+    """Not smooth, so that no searcher is done at once."""
+    return float(np.abs((x - 1.0).cumsum()).sum())
 
 
 def compare_designed() -> None:
@@ -115,7 +117,7 @@ def compare_designed() -> None:
 
 
 def compare_dimensions() -> None:
-    for d in (2, 5, 20, 30, 50, 100, 300, 1000):
+    for d in (2, 5, 20, 30, 50, 100, 200, 1000):
         ours, theirs = warm_overhead(valley, d, 2000 * d), overhead(bipop, valley, d, 2000 * d)
         print(f"d = {d:4}: evodesigner {ours:6.1f} µs, BIPOP-CMA-ES {theirs:6.1f}; ratio {ours / theirs:.2f}")
 
@@ -133,30 +135,15 @@ def compare_fixed() -> None:
         print(f"d = {d}: CMA-ES preset {ours:.2f} µs, modcma {theirs:.2f}; ratio {ours / theirs:.2f}")
 
 
-def module_time(workflow: Workflow, dimension: int, budget: int) -> float:
-    batches: list[Floats] = []
-
-    def objective(x: Floats) -> Floats:
-        batches.append(x)
-        return valley(x)
-
-    run = Run(workflow, Evaluator(Space([(-BOUND, BOUND)] * dimension), budget), 1)
-    began = time.process_time()
-    run.finish(objective)
-    solved = time.process_time()
-    for x in batches:
-        valley(x)
-    return 1e6 * ((solved - began) - (time.process_time() - solved)) / budget
-
-
 def compare_modules() -> None:
     dimensions = (2, 5, 10, 20, 30, 50, 100)
     print(f"{'µs (stated) at d =':18}", *(f"{d:15}" for d in dimensions))
     for module in catalogue.modules():
         if module.role in BRANCHES:
             workflow = Workflow(f"uniform {BRANCHES[module.role].format(module.name)} ipop end")
-            module_time(workflow, 5, 2000)  # Loads the kernels.
-            pairs = [(module_time(workflow, d, 3000), module().microseconds(d)) for d in dimensions]
+            solver = partial(designed, design=workflow)
+            overhead(solver, valley, 5, 2000)  # Loads the kernels.
+            pairs = [(overhead(solver, valley, d, 4000), module().microseconds(d)) for d in dimensions]
             print(f"{module.name:18}", *(f"{measured:7.1f} ({stated:5.1f})" for measured, stated in pairs))
 
 

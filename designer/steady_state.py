@@ -13,6 +13,7 @@ from modular_ec.branch import Branch
 from modular_ec.compiled import Floats
 from modular_ec.evaluator import FAILED
 from modular_ec.modules.update.strategies import covariance, surrogate
+from modular_ec.modules.update.strategies.model_optimum import REACH, optimum
 from modular_ec.run import Batch
 
 MOST_VARIABLES = 100
@@ -77,7 +78,7 @@ class SteadyState:
         x = np.empty_like(self._gaussian.white)
         covariance.sample(self._gaussian, self._run.arena.stream, x)
         if self._model.status[0]["seen"] > x.shape[1]:
-            surrogate.optimum(self._model, surrogate.REACH * math.sqrt(x.shape[1]), x[-1])
+            optimum(self._model, REACH * math.sqrt(x.shape[1]), x[-1])
         return x.clip(0.0, 1.0)
 
     def _is_trusted(self, cost: Floats) -> bool:

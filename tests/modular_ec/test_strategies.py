@@ -7,6 +7,7 @@ from modular_ec.evaluator import FAILED
 from modular_ec.module import REGISTER
 from modular_ec.modules.update import vectors
 from modular_ec.modules.update.strategies import covariance, search, stopping, surrogate, triangular
+from modular_ec.modules.update.strategies.model_optimum import optimum
 
 FULL = ["active_cma", "mirrored_cma", "cma", "lq_cma", "one_plus_one_cma"]
 ALL = [*FULL, "sep_cma", "mmes", "lm_ma"]
@@ -60,8 +61,9 @@ def test_triangular_routines_agree_with_lapack():
     triangular.solve(lower, solved)
     triangular.solve_transposed(lower, solved)
     np.testing.assert_allclose(solved, linalg.solve(matrix, vector))
-    columns = np.outer(vector, [1.0, -2.0, 3.0])
-    triangular.solve_columns(lower, columns)
+    inverse = np.zeros((7, 7))
+    triangular.invert(lower, inverse)
+    columns = np.outer(inverse @ vector, [1.0, -2.0, 3.0])
     triangular.solve_columns_transposed(lower, columns)
     np.testing.assert_allclose(columns, np.outer(solved, [1.0, -2.0, 3.0]))
     assert not triangular.factorise(-matrix, lower, 1e-15)
@@ -261,7 +263,7 @@ def test_the_models_optimum_is_that_of_the_box_constrained_problem():
     root = linalg.cholesky(matrix)
     expected = optimize.lsq_linear(root, root @ centre, (0, 1), method="bvls").x
     found = np.empty(4)
-    surrogate.optimum(fitted_model(x, cost)[0], 100.0, found)
+    optimum(fitted_model(x, cost)[0], 100.0, found)
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 

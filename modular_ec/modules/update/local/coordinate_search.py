@@ -61,7 +61,7 @@ class CoordinateSearch(Machine):
         return _advance(status, slices, samples, vectors, x, cost, best_cost, scale, patience, breadth)
 
     def microseconds(self, dimension: int) -> float:
-        return 7.5 / dimension + 0.6 + 0.005 * dimension
+        return 8.0 / dimension + 0.8 + 0.005 * dimension
 
 
 @kernel

@@ -7,7 +7,7 @@ the Hessian is `hessian` plus each point's outer product times its weight.
 
 import numpy as np
 
-from modular_ec.compiled import Floats, summing_kernel
+from modular_ec.compiled import Floats, lean_kernel, summing_kernel
 from modular_ec.modules.update.vectors import dot
 
 
@@ -23,7 +23,7 @@ def times(matrix: Floats, vector: Floats) -> Floats:
     return product
 
 
-@summing_kernel
+@lean_kernel
 def add_weighted(product: Floats, points: Floats, weights: Floats, vector: Floats) -> None:
     """Add the product of the vector with the Hessian that these weights of the points stand for."""
     for i in range(len(points)):
@@ -43,7 +43,7 @@ def curve(hessian: Floats, points: Floats, model: Floats, vector: Floats) -> Flo
     return product
 
 
-@summing_kernel
+@lean_kernel
 def release(hessian: Floats, points: Floats, model: Floats, row: int) -> None:
     """Move a point's share of the Hessian into the matrix."""
     d = len(hessian)

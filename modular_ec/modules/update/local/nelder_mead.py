@@ -64,7 +64,7 @@ class NelderMead(Machine):
         return _advance(status, simplex, heights, vectors, cost, best_cost, scale, expansion, contraction)
 
     def microseconds(self, dimension: int) -> float:
-        return 7.0 + 0.007 * dimension
+        return 9.5 + 0.007 * dimension
 
 
 @kernel

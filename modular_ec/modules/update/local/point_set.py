@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from modular_ec.compiled import Floats, kernel
+from modular_ec.compiled import Floats, kernel, lean_kernel
 from modular_ec.evaluator import FAILED
 from modular_ec.modules.update.local.interpolation import column, exchange, refit, release, times
 from modular_ec.modules.update.local.machine import Records, boxed, record_type
@@ -26,7 +26,7 @@ _METRIC_CLIP = math.log(4.0)
 _CLIFF_RATIO = 1e7
 
 
-@kernel
+@lean_kernel
 def squared_distance(first: Floats, second: Floats) -> float:
     total = 0.0
     for j in range(len(first)):

@@ -83,7 +83,7 @@ class QuasiNewton(Machine):
         return basis[:, : len(basis)] if status["iterations"][0] > 1 else None
 
     def microseconds(self, dimension: int) -> float:
-        return 24.0 / (dimension + 2) + 0.2 + 0.012 * dimension
+        return 45.0 / (dimension + 7) + 0.3 + 0.008 * dimension
 
 
 @kernel

@@ -78,7 +78,8 @@ class TrustRegion(Machine):
         return arrays[1][METRIC].T
 
     def microseconds(self, dimension: int) -> float:
-        return 11.0 + 0.0012 * (dimension + _capacity(dimension)) ** 2
+        unknowns = dimension + _capacity(dimension)
+        return 7.0 + 0.15 * unknowns + 0.0006 * unknowns**2
 
 
 def _capacity(dimension: int) -> int:

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from modular_ec.compiled import Floats, kernel
+from modular_ec.compiled import Floats, kernel, lean_kernel
 from modular_ec.modules.update.local.interpolation import add_weighted, curve, times
 from modular_ec.modules.update.local.machine import boxed
 from modular_ec.modules.update.vectors import dot
@@ -19,7 +19,7 @@ _MOST_ITERATIONS = 30
 _LEAST_GAIN = 1e-3
 
 
-@kernel
+@lean_kernel
 def _project(vector: Floats, normals: Floats) -> None:
     for i in range(len(normals)):
         overlap = dot(vector, normals[i])

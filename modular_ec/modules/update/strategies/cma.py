@@ -64,7 +64,7 @@ class CovarianceStrategy(Strategy):
         return shape_of(state.contents)
 
     def microseconds(self, dimension: int) -> float:
-        return 1.0 + 0.008 * dimension + 0.0003 * dimension**2
+        return 1.4 + 0.008 * dimension + 0.0003 * dimension**2
 
 
 class ActiveCma(CovarianceStrategy):
@@ -101,7 +101,7 @@ class SeparableCma(CovarianceStrategy):
         return np.diag((state.contents.search.deviation / self.step(branch, state)) ** 2)
 
     def microseconds(self, dimension: int) -> float:
-        return 0.9 + 0.012 * dimension
+        return 1.2 + 0.014 * dimension
 
 
 @kernel

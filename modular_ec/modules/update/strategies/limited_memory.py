@@ -100,7 +100,7 @@ class MixtureModel(PathStrategy):
         branch.converged = _update_mixture(state, x, cost, *self._arguments(branch, settings))
 
     def microseconds(self, dimension: int) -> float:
-        return 0.8 + 0.0065 * dimension
+        return 1.2 + 0.0065 * dimension
 
 
 class LimitedMemory(PathStrategy):
@@ -124,7 +124,7 @@ class LimitedMemory(PathStrategy):
         branch.converged = _update_directions(state, x, cost, *self._arguments(branch, settings))
 
     def microseconds(self, dimension: int) -> float:
-        return 0.8 + 0.012 * dimension
+        return 1.2 + 0.012 * dimension
 
 
 @summing_kernel

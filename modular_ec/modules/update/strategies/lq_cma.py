@@ -22,6 +22,7 @@ from modular_ec.modules.update.strategies.covariance import (
     shape_of,
     update,
 )
+from modular_ec.modules.update.strategies.model_optimum import REACH, optimum
 from modular_ec.modules.update.strategies.search import cell_middle, typical_deviation
 from modular_ec.modules.update.strategies.surrogate import Surrogate
 from modular_ec.modules.update.vectors import sort_rows
@@ -92,7 +93,7 @@ class LinearQuadraticCma(ModelStrategy):
 
     def microseconds(self, dimension: int) -> float:
         terms = dimension**2 / 2 if dimension <= surrogate.LARGEST_FULL_MODEL else 2 * dimension
-        return 7.0 + 0.004 * dimension**2 + 0.1 * terms + 0.0004 * terms**2
+        return 10.0 + 0.002 * dimension**2 + 0.1 * terms + 0.0004 * terms**2
 
 
 @kernel
@@ -120,7 +121,7 @@ def _open_generation(state: Assisted, stream: Stream) -> None:
     if not state.tally[0].rest:
         surrogate.refresh(model, gaussian.search.deviation, gaussian.factor)
         if model.status[0].seen > len(grid):
-            surrogate.optimum(model, surrogate.REACH * math.sqrt(len(grid)), x[-1])
+            optimum(model, REACH * math.sqrt(len(grid)), x[-1])
             inject(gaussian, x[-1:])
     for i in range(len(x)):
         for j in range(len(grid)):

@@ -106,7 +106,7 @@ class OnePlusOneCma(LocalSearch):
         return covariance * (len(covariance) / np.trace(covariance))
 
     def microseconds(self, dimension: int) -> float:
-        return 6.5 + 0.015 * dimension + 0.0002 * dimension**2
+        return 10.0 + 0.03 * dimension + 0.0003 * dimension**2
 
 
 @summing_kernel

@@ -13,9 +13,8 @@ from modular_ec.compiled import Floats, Integers, lean_kernel
 from modular_ec.evaluator import FAILED
 from modular_ec.modules.update.strategies.triangular import (
     factorise,
-    multiply,
+    invert,
     solve,
-    solve_columns,
     solve_transposed,
 )
 from modular_ec.modules.update.vectors import dot, multiply_matrices, sort_rows
@@ -24,14 +23,11 @@ LARGEST_FULL_MODEL = 30
 """The most variables for which the model has cross terms."""
 TRUSTED_AGREEMENT, FEWEST_COMPARED = 0.85, 15
 """The model may rank points in place of the objective from this `agreement` on, over so many costs."""
-REACH = 3.0
-"""How far the model's optimum may lie, in lengths of a typical step."""
 _KEPT_SHARE = 0.75
 _SURPLUS = 1.1
 _BEST_WEIGHT = 20.0
 _RIDGE = 1e-12
 _CHEAP_TERMS, _TERMS_PER_CORRECTION = 15, 6
-_BOX_STIFFNESS = 1e8
 
 _COUNTS = [(name, "i8") for name in ("seen", "used", "fitted", "terms")]
 _COSTS = [(name, "f8") for name in ("offset", "unit", "best", "good", "worst")]
@@ -39,8 +35,9 @@ _STATUS = np.dtype(_COUNTS + _COSTS)
 
 
 class Scratch(NamedTuple):
-    """Working space, which holds nothing between calls. `features` and `gram` are flat: their sizes vary."""
+    """Working space, which holds nothing between calls. The first three are flat: their shapes vary."""
 
+    offsets: Floats
     features: Floats
     gram: Floats
     points: Floats
@@ -64,6 +61,7 @@ class Surrogate(NamedTuple):
     centre: Floats
     scale: Floats
     frame: Floats
+    inverse_frame: Floats
     coefficients: Floats
     balance: Floats
     normal_factor: Floats
@@ -89,12 +87,14 @@ def new_surrogate(n: int, size: int) -> Surrogate:
         centre=np.zeros(n),
         scale=np.ones(n),
         frame=np.eye(n),
+        inverse_frame=np.eye(n),
         coefficients=np.zeros(terms),
         balance=np.ones(terms),
         normal_factor=np.zeros(terms * terms),
         gains=np.zeros((_corrections(terms), terms)),
         status=np.zeros(1, _STATUS),
         scratch=Scratch(
+            offsets=np.zeros(n * capacity),
             features=np.zeros(terms * capacity),
             gram=np.zeros(terms * terms),
             points=np.zeros((capacity, n)),
@@ -188,77 +188,15 @@ def agreement(model: Surrogate, count: int) -> float:
 
 
 @lean_kernel
-def optimum(model: Surrogate, radius: float, x: Floats) -> None:
-    """Set `x` to the model's least point in the box; or, with none within `radius`, to a damped step."""
-    n, terms, coefficients, scratch = len(x), model.status[0].terms, model.coefficients, model.scratch
-    hessian, lower, descent, is_held = (
-        scratch.matrices[0],
-        scratch.matrices[1],
-        scratch.vectors[0],
-        scratch.vectors[1],
-    )
-    squares = 0.0
-    for i in range(n):
-        descent[i], is_held[i] = -coefficients[1 + i], 0.0
-        hessian[i, i] = 2.0 * coefficients[1 + n + i] if terms > n + 1 else 0.0
-        for j in range(i):
-            hessian[i, j] = coefficients[1 + 2 * n + i * (i - 1) // 2 + j] if terms > 2 * n + 1 else 0.0
-        squares += dot(hessian[i, : i + 1], hessian[i])
-    # The step starts from the best point, which may be later than the fit.
-    for j in range(n):
-        x[j] = (model.best_point[j] - model.centre[j]) / model.scale[j]
-    solve(model.frame, x)
-    for i in range(n):
-        descent[i] -= hessian[i, i] * x[i]
-        for j in range(i):
-            descent[i] -= hessian[i, j] * x[j]
-            descent[j] -= hessian[i, j] * x[i]
-    slope = math.sqrt(dot(descent, descent)) + 1e-100
-    stiffness = _BOX_STIFFNESS * (slope + math.sqrt(squares))
-    damping = 0.0
-    for _ in range(40):
-        is_near = factorise(hessian, lower, 1e-200)
-        if is_near:
-            for j in range(n):
-                x[j] = descent[j]
-            solve(lower, x)
-            solve_transposed(lower, x)
-            is_near = dot(x, x) <= radius * radius
-        if not is_near:
-            extra = max(2.0 * damping, 0.03 * slope / radius)
-            damping += extra
-            for i in range(n):
-                hessian[i, i] += extra
-            continue
-        multiply(model.frame, x)
-        is_inside = True
-        for j in range(n):
-            free = model.best_point[j] + model.scale[j] * x[j]
-            x[j] = min(max(free, 0.0), 1.0)
-            if x[j] != free and not is_held[j]:
-                # A stiff spring holds this gene on its bound while the others are solved for again.
-                is_held[j], is_inside = 1.0, False
-                for i in range(j + 1):
-                    pull = stiffness * model.frame[j, i]
-                    descent[i] += pull * (x[j] - model.best_point[j]) / model.scale[j]
-                    for k in range(i + 1):
-                        hessian[i, k] += pull * model.frame[j, k]
-        if is_inside:
-            return
-    for j in range(n):
-        x[j] = model.best_point[j]
-
-
-@lean_kernel
 def _expand(model: Surrogate, x: Floats, features: Floats) -> None:
     """For each point a column with the first terms of: 1, the whitened genes, their squares and products."""
     count, n = x.shape
+    offsets, white = model.scratch.offsets[: n * count].reshape(n, count), features[1 : n + 1]
     for point in range(count):
         features[0, point] = 1.0
         for j in range(n):
-            features[1 + j, point] = (x[point, j] - model.centre[j]) / model.scale[j]
-    white = features[1 : n + 1]
-    solve_columns(model.frame, white)
+            offsets[j, point] = (x[point, j] - model.centre[j]) / model.scale[j]
+    multiply_matrices(model.inverse_frame, offsets, white)
     for i in range(n if len(features) > n + 1 else 0):
         for point in range(count):
             features[1 + n + i, point] = white[i, point] * white[i, point]
@@ -288,6 +226,7 @@ def _fit(model: Surrogate, scale: Floats, factor: Floats, count: int) -> None:
         model.scale[i] = scale[i]
         for j in range(i + 1):
             model.frame[i, j] = factor[i, j] if is_rotated else 1.0 * (i == j)
+    invert(model.frame, model.inverse_frame)
     status.offset = status.best = model.cost[order[0]]
     status.worst = model.cost[order[kept - 1]]
     status.unit = status.worst - status.offset if status.worst > status.offset else 1.0

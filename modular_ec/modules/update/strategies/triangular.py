@@ -59,20 +59,21 @@ def multiply(lower: Floats, vector: Floats) -> None:
 
 
 @lean_kernel
-def solve_columns(lower: Floats, columns: Floats) -> None:
-    """`solve` for each column. Side by side they fill vector instructions, as a short one alone cannot."""
+def invert(lower: Floats, inverse: Floats) -> None:
+    """Fill the lower triangle of `inverse`."""
     for i in range(len(lower)):
+        inverse[i, i] = reciprocal = 1.0 / lower[i, i]
+        for j in range(i):
+            inverse[i, j] = 0.0
         for k in range(i):
-            entry = lower[i, k]
-            for column in range(columns.shape[1]):
-                columns[i, column] -= entry * columns[k, column]
-        inverse = 1.0 / lower[i, i]
-        for column in range(columns.shape[1]):
-            columns[i, column] *= inverse
+            entry = reciprocal * lower[i, k]
+            for j in range(k + 1):
+                inverse[i, j] -= entry * inverse[k, j]
 
 
 @lean_kernel
 def solve_columns_transposed(lower: Floats, columns: Floats) -> None:
+    """`solve_transposed` for each column. Side by side they fill vector instructions; a short one cannot."""
     for i in range(len(lower) - 1, -1, -1):
         inverse = 1.0 / lower[i, i]
         for column in range(columns.shape[1]):
