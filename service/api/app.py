@@ -20,6 +20,7 @@ from service.models.store import ModelStore
 from service.settings import Settings
 from service.store.database import open_database
 from service.studies.asking import Desk
+from service.web.pages import add_pages
 
 # Further ones wait their turn, which bounds the memory. Two let a small one pass a large one.
 SAMPLE_SETS_AT_ONCE = 2
@@ -52,6 +53,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.get(OPEN_PATH, tags=["operation"], responses=documented({503: "The database is out of reach."}))(
         health
     )
+    add_pages(app)
     app.add_middleware(Guard, settings.token)
     app.add_middleware(observation.Observer)
     answer_errors_with_problems(app)
