@@ -51,8 +51,8 @@ class MoeadRecipe(QRecipe):
 
     JOB_LIMITS: ClassVar[dict[str, int]] = QRecipe.JOB_LIMITS | {"budgets": 250_000}
 
-    iterations: int = 400
-    validate_every: int = 80
+    iterations: int = 220
+    validate_every: int = 110
     episodes_per_iteration: int = 16
     validation_problems: int = 96
     rate: Schedule = (1e-3, 3e-5)

@@ -51,7 +51,7 @@ def farthest_first(points: Floats, start: Integers, count: int) -> tuple[Integer
 
 
 @kernel
-def _relax(points: Floats, rows: Integers, fixed: int) -> None:
+def _relax(points: Floats, handicaps: Floats, rows: Integers, fixed: int) -> None:
     """Lloyd's step: move each row after the first `fixed` to the point nearest the middle of its cell."""
     count, width = points.shape
     columns, squares = transposed(points), np.empty(count)
@@ -70,16 +70,19 @@ def _relax(points: Floats, rows: Integers, fixed: int) -> None:
             sums[cell[i], j] += points[i, j]
     least = np.full(len(rows), np.inf)
     for i in range(count):
-        k, square = cell[i], 0.0
+        k, square = cell[i], handicaps[i]
         for j in range(width):
             square += (points[i, j] - sums[k, j] / sizes[k]) ** 2
         if k >= fixed and square < least[k]:
             least[k], rows[k] = square, i
 
 
-def covering(points: Floats, kept: Integers, count: int) -> Integers:
-    """`count` distinct rows, beginning with `kept`, such that every point has one of them nearby."""
+def covering(points: Floats, handicaps: Floats, kept: Integers, count: int) -> Integers:
+    """`count` distinct rows, beginning with `kept`, such that every point has one of them nearby.
+
+    A point's handicap adds to its square distance from the middle of the place that it would stand for.
+    """
     rows, _ = farthest_first(points, kept, count)
     for _ in range(_RELAXATIONS):
-        _relax(points, rows, len(kept))
+        _relax(points, handicaps, rows, len(kept))
     return rows

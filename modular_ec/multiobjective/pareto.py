@@ -13,6 +13,8 @@ FRONT_SIZE = 210
 _OUTLYING, _NEGLIGIBLE_GAIN = 0.5, 0.02
 # Per point to be chosen: the size of the pool to choose from, and of the sample that sets its spacing.
 _POOL, _SAMPLE = 6, 30
+# How much a point's lag behind the front counts against its being well placed.
+_LAG_WEIGHT = 5.0
 _BLOCK = 128
 
 
@@ -58,7 +60,7 @@ def outliers(front: Floats) -> Flags:
 
     Nothing dominates such a point, and it would stretch any scale that is taken from the front.
     """
-    tail = 0.5 / front.shape[1]
+    front, tail = front / 2, 0.5 / front.shape[1]  # Halves, whose differences cannot overflow.
     bulk = front[(front <= np.quantile(front, 1 - tail, axis=0, method="higher")).all(axis=1)]
     top, span = bulk.max(axis=0), np.ptp(bulk, axis=0)
     with np.errstate(over="ignore"):
@@ -85,21 +87,35 @@ def _outliers(front: Floats, span: Floats, excess: Floats, order: Integers) -> F
 
 
 def _unit_scaled(front: Floats) -> Floats:
-    halves = front / 2  # whose differences cannot overflow
+    halves = front / 2
     span = np.ptp(halves, axis=0)
     return (halves - halves.min(axis=0)) / np.where(span > 0, span, 1.0)
 
 
+def _heights(front: Floats) -> Floats:
+    """How far behind each point lies, by the concave, flat or convex surface that fits them best."""
+    surfaces = np.array(
+        [
+            np.linalg.norm(front, axis=1),
+            front.sum(axis=1) / front.shape[1] ** 0.5,
+            -np.linalg.norm(1 - front, axis=1),
+        ]
+    )
+    return surfaces[np.argmin(surfaces.std(axis=1) / np.abs(surfaces.mean(axis=1)))]
+
+
 def _representatives(front: Floats, count: int) -> Integers:
-    order = np.argsort(front.sum(axis=1), kind="stable")
-    front = front[order]
+    heights = _heights(front)
+    order = np.argsort(heights, kind="stable")
+    front, heights = front[order], heights[order]
     extremes = np.unique(front.argmin(axis=0))[:count]
     sample = np.ascontiguousarray(front[:: 1 + len(front) // (_SAMPLE * count)])
     _, spacing = farthest_first(sample, np.zeros(1, np.int64), min(_POOL * count, len(sample)))
     pool = np.union1d(extremes, _thinned(front, spacing))
     if len(pool) < count:
         return order[farthest_first(front, pool, count)[0]]
-    return order[pool[covering(front[pool], np.searchsorted(pool, extremes), count)]]
+    handicaps = _LAG_WEIGHT * spacing * heights[pool]
+    return order[pool[covering(front[pool], handicaps, np.searchsorted(pool, extremes), count)]]
 
 
 @kernel

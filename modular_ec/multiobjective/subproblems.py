@@ -16,15 +16,19 @@ from modular_ec.compiled import Flags, Floats, Integers, kernel
 
 ORIGIN, SPAN = range(2)
 # ρ, and ρ for a single objective, which has to get far down the flat tail of a front.
-_AUGMENTATION, _LONE_AUGMENTATION = 0.03, 0.002
+AUGMENTATION, _LONE_AUGMENTATION = 0.03, 0.002
 # A point is beaten by one that is worse somewhere by less than this share of its mean gain.
 _TRADE = 0.01
+# A gain of this many spans counts at any price, or a scale that is too narrow could never widen.
+_REAL_GAIN = 0.05
 _TAKEOVERS = 2
 # How much farther than the nearest subproblem a child may take over a feasible member.
 _REACH = 0.25
 # While leaders are few their ranges mislead. So in a generation the spans together shrink by no more than
 # the first factor, unless they lag by the second, and one alone by no more than the third.
 _COMMON_SHRINKAGE, _MOST_LAG, _OWN_SHRINKAGE = 0.93, 4.0, 0.6
+# Nor does a span stay while many members crowd into this share of it, as after huge first costs.
+_SLIVER = 1e-3
 # A smaller change of scale would only shake members off their subproblems.
 _LEAST_CHANGE = 0.05
 _LESS_VIOLATION_GAIN = 0.1
@@ -60,8 +64,9 @@ def on_scale(cost: float, frame: Floats, objective: int) -> float:
 
 
 @kernel
-def augmentation(i: int, objectives: int) -> float:
-    return _LONE_AUGMENTATION if i < objectives else _AUGMENTATION
+def _augmentation(i: int, objectives: int, total: float) -> float:
+    """The second term of subproblem `i`, from the sum of the scaled costs."""
+    return min(_LONE_AUGMENTATION * total, _REAL_GAIN) if i < objectives else AUGMENTATION * total
 
 
 @kernel
@@ -72,7 +77,7 @@ def _revalue(own: Subproblems, i: int) -> None:
         own.scaled[j, i] = on_scale(own.costs[j, i], own.frame, j)
         worst = max(worst, own.scaled[j, i] - own.anchors[j, i])
         total += own.scaled[j, i]
-    own.values[i] = worst + augmentation(i, len(own.costs)) * total
+    own.values[i] = worst + _augmentation(i, len(own.costs), total)
 
 
 @kernel
@@ -98,7 +103,7 @@ def strike_beaten(columns: Floats, rivals: Floats, rival: int, alive: Flags, wor
             total[i] += theirs - columns[j, i]
     share = _TRADE / len(columns)
     for i in range(len(alive)):
-        alive[i] &= (total[i] >= 0.0) | (worst[i] + share * total[i] > 0.0)
+        alive[i] &= (total[i] >= 0.0) | (worst[i] > min(-share * total[i], _REAL_GAIN))
 
 
 @kernel
@@ -115,6 +120,14 @@ def leaders(own: Subproblems) -> Flags:
 
 
 @kernel
+def _is_crowded(own: Subproblems, objective: int, low: float, width: float) -> bool:
+    inside = 0
+    for i in range(len(own.points)):
+        inside += (own.violations[i] == 0.0) & (0.0 < own.costs[objective, i] - low < width)
+    return inside >= 2 + len(own.points) // 16
+
+
+@kernel
 def rescale(own: Subproblems) -> Flags:
     """Fit the scale to the leaders, and return those."""
     leading, objectives = leaders(own), len(own.costs)
@@ -127,8 +140,11 @@ def rescale(own: Subproblems) -> Flags:
     lag = min(max(_COMMON_SHRINKAGE / filled, 1.0), _MOST_LAG)
     for j in range(objectives if low[0] < np.inf else 0):
         origin, span = own.frame[ORIGIN, j], own.frame[SPAN, j]
-        fitted = max(lag * (high[j] - low[j]), _OWN_SHRINKAGE * span) if filled else span
-        fitted = max(fitted, 1e-12 * abs(low[j]), 1e-300)
+        fitted = _OWN_SHRINKAGE * span if filled else span
+        least = max(lag * (high[j] - low[j]), 1e-12 * abs(low[j]), 1e-300)
+        while fitted > least and _is_crowded(own, j, low[j], _SLIVER * fitted):
+            fitted /= 4.0
+        fitted = max(fitted, least)
         if abs(low[j] - origin) + abs(fitted - span) > _LEAST_CHANGE * fitted:
             own.frame[ORIGIN, j], own.frame[SPAN, j] = low[j], fitted
     for i in range(len(leading)):
@@ -188,7 +204,7 @@ def offer(own: Subproblems, reserve: Reserve, points: Floats, costs: Floats, vio
                 if violation < own.violations[i]:
                     change = _LESS_VIOLATION_GAIN
                 else:
-                    change = own.values[i] - offsets[i] - augmentation(i, objectives) * total
+                    change = own.values[i] - offsets[i] - _augmentation(i, objectives, total)
                     change *= (violation == own.violations[i]) & (offsets[i] <= reach)
                 if change > 0.0 and offsets[i] < nearest:
                     chosen, nearest, gain = i, offsets[i], change
