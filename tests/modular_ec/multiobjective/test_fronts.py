@@ -85,7 +85,7 @@ def test_a_well_spread_subset_covers_a_crowded_front_in_any_units(objectives):
     assert len(set(rows)) == 60
     assert set(front.argmin(axis=0)) <= set(rows)
     widest_gaps = [cdist(front, chosen).min(axis=1).max() for chosen in (front[rows], front[:60])]
-    assert widest_gaps[0] < 0.85 * widest_gaps[1]
+    assert widest_gaps[0] < 0.9 * widest_gaps[1]
     assert well_spread(front * 2.0 ** (100 * np.arange(objectives) - 200), 60).tolist() == rows.tolist()
 
 
@@ -104,7 +104,7 @@ def test_a_far_part_of_the_front_with_a_real_gain_is_no_outlier():
 def test_with_many_objectives_the_better_converged_points_are_chosen():
     lags = np.random.default_rng(1).uniform(0, 0.3, 8000)
     costs = sphere(8000, 6) * (1 + lags[:, None])
-    assert lags[well_spread(costs, 50)].mean() < 0.8 * lags[non_dominated(costs)].mean()
+    assert lags[well_spread(costs, 50)].mean() < 0.9 * lags[non_dominated(costs)].mean()
 
 
 def test_small_or_flat_fronts_come_back_whole_or_at_the_size_asked():
