@@ -42,7 +42,7 @@ def gantt_svg(
         top = _TOP + _ROW * row + (_ROW - _BAR) // 2
         baseline = top + _BAR - 6
         marks.append(f'<text x="{left - 8}" y="{baseline}" text-anchor="end">{escape(machine)}</text>')
-        for place in np.flatnonzero(times[:, row]):
+        for place in np.flatnonzero(times[:, row]).tolist():
             end, name = ends[place, row], jobs[places[place]]
             start = end - times[place, row]
             x, width = left + span * start / axis.high, span * (end - start) / axis.high

@@ -122,8 +122,13 @@ class QuadraticAssignment(OrderProblem):
         if lengths.shape != (1, *tables.shape[1:]):
             raise ValueError(f"distances must be one table of shape {tables.shape[1:]}, like the flows")
         given = np.concatenate([tables, lengths])
-        wholes = [_whole(table, math.sqrt(_EXACT_SUMS) / len(table)) for table in given]
-        scales = np.array([each.scale * wholes[-1].scale for each in wholes[:-1]])
+        largest_product = _EXACT_SUMS / lengths.size
+        length = _whole(lengths[0], math.sqrt(largest_product))
+        wholes = [
+            *(_whole(table, largest_product / max(abs(length.values).max(), 1)) for table in tables),
+            length,
+        ]
+        scales = np.array([each.scale * length.scale for each in wholes[:-1]])
         is_exact = all(each.is_exact for each in wholes)
         whole = np.array([each.values for each in wholes])
         super().__init__(ASSIGNMENT, given, whole, scales if is_exact else None, len(tables))

@@ -124,7 +124,9 @@ def offer(members: Members, order: Integers, score: Floats, stream: Stream) -> N
     row = state["count"]
     if state["bound"] == ONLY_REPLACE and row >= state["limit"]:
         return
-    _write(members, row, order, score, state["births"], np.int64(FRESH))
+    copy_order(order, members.orders[row])
+    copy_score(score, members.scores[row])
+    members.tags[row, BIRTH], members.tags[row, STATUS] = state["births"], FRESH
     state["births"] += 1
     state["count"] += 1
     if state["bound"] == DROP_AT_RANDOM and row >= state["limit"]:
@@ -147,12 +149,7 @@ def copy_score(source: Floats, target: Floats) -> None:
 def _drop(members: Members, row: int) -> None:
     members.state[0]["count"] -= 1
     last = members.state[0]["count"]
-    tags = members.tags[last]
-    _write(members, row, members.orders[last], members.scores[last], tags[BIRTH], tags[STATUS])
-
-
-@lean_kernel
-def _write(members: Members, row: int, order: Integers, score: Floats, birth: int, status: int) -> None:
-    copy_order(order, members.orders[row])
-    copy_score(score, members.scores[row])
-    members.tags[row, BIRTH], members.tags[row, STATUS] = birth, status
+    copy_order(members.orders[last], members.orders[row])
+    copy_score(members.scores[last], members.scores[row])
+    for tag in (BIRTH, STATUS):
+        members.tags[row, tag] = members.tags[last, tag]

@@ -33,13 +33,14 @@ def new_evaluator(kind: int, data: Floats) -> Evaluator:
 @lean_kernel
 def evaluate_orders(evaluator: Evaluator, orders: Integers, costs: Floats) -> None:
     data, size = evaluator.data, orders.shape[1]
+    start = int(np.int64(0))  # For a literal 0, numba would compile the callees once more.
     for row in range(len(orders)):
         order = orders[row]
         if evaluator.kind < TOUR:
-            _evaluate_schedule(evaluator, order, np.int64(0), costs[row])
+            _evaluate_schedule(evaluator, order, start, costs[row])
         elif evaluator.kind == TOUR:
             for k in range(len(data)):
-                costs[row, k] = _path_length(data[k], order, np.int64(0), size - 1)
+                costs[row, k] = _path_length(data[k], order, start, size - 1)
         else:
             for k in range(len(data) - 1):
                 total = 0.0

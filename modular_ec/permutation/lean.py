@@ -9,4 +9,5 @@ from modular_ec.compiled import Function
 
 def lean_kernel(function: Function) -> Function:
     """A kernel that cannot allocate, and so needs no reference counts."""
-    return cast(Function, numba.njit(cache=True, error_model="numpy", _nrt=False)(function))
+    compiler = numba.njit(cache=True, error_model="numpy", _nrt=False)  # type: ignore[call-overload]
+    return cast(Function, compiler(function))

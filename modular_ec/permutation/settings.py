@@ -14,6 +14,12 @@ EXPLORATIONS = ("all", "all-imp", "imp", "ndom", "imp-ndom", "anneal")
 REFERENCES = ("sol", "arch")
 PERTURBATIONS = ("kick", "kick-all", "restart", "kick-if-stuck")
 ANNEAL = "anneal"
+_SINGLE_CHOICES = {
+    "selection": SELECTIONS,
+    "reference": REFERENCES,
+    "bound": BOUNDS,
+    "perturbation": PERTURBATIONS,
+}
 
 
 @dataclass(frozen=True)
@@ -47,20 +53,17 @@ class Settings:
                 if not values or len(set(values)) < len(values) or not set(values) <= set(choices):
                     raise ValueError(f"{name} must be some of {', '.join(choices)}, each once, not {values}")
                 object.__setattr__(self, name, values)
-        for name, choices in (
-            ("selection", SELECTIONS),
-            ("reference", REFERENCES),
-            ("bound", BOUNDS),
-            ("perturbation", PERTURBATIONS),
-        ):
-            if getattr(self, name) not in choices:
-                raise ValueError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}")
+        for name, options in _SINGLE_CHOICES.items():
+            if getattr(self, name) not in options:
+                raise ValueError(f"{name} must be one of {', '.join(options)}, not {getattr(self, name)!r}")
         counts = ["selection_size", "exploration_size", "bound_size", "perturbation_size"]
         counts += [name for name in ("core_evaluations", "core_patience") if getattr(self, name) is not None]
         for name in (*counts, "perturbation_strength"):
             object.__setattr__(self, name, checked_count(getattr(self, name), name))
-        self.bandit(1)
+        self.bandit(1)  # It checks the control.
         share = self.removal_after
+        if self.arms is None and (self.control != "random" or share is not None):
+            raise ValueError("a control or a removal chooses among explorations: name the arms")
         if share is not None and not (isinstance(share, Real) and 0 <= share <= 1):
             raise ValueError(f"removal_after must be a share of the budget, from 0 to 1, not {share!r}")
         if self.removed_arm is not None and (share is None or self.removed_arm not in (self.arms or ())):

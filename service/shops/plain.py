@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import filterfalse
 
 import numpy as np
 
@@ -24,7 +25,9 @@ _HEADING = {
     for kind, words in _WORDS.items()
 }
 _NEUTRAL_HEADING = re.compile(r"|id|name|label|index|no\.?|nr\.?|number|#|task|unnamed: 0", re.IGNORECASE)
+_SURE_HEADINGS = ("job", "machine", "id")
 _NO_TIME = re.compile(r"(due|deadline|release|priority|weight|quantity|qty)([\W_].*|date)?", re.IGNORECASE)
+_LAYOUT = "Give a row for each job and a column for each machine."
 _BY_POSITION = re.compile(r"column \d+")
 
 
@@ -33,22 +36,21 @@ def shop_in_table(table: Table, rows: str | None, decimal: str | None) -> Shop:
     _merge_bulk(table)
     _take_numbered_header(table)
     has_header = not all(map(_BY_POSITION.fullmatch, table.names))
-    headed = [_kind(_HEADING, [name]) for name in table.names]
-    if JOBS in headed and MACHINES in headed:
-        raise ValueError(
-            "the table lists one operation a row. Give a row for each job and a column for each machine."
-        )
     labelled, columns = _split_columns(table, has_header)
+    headed = {_kind(_HEADING, [table.names[index]]) for index in labelled}
+    if headed >= {JOBS, MACHINES}:
+        raise ValueError(f"the table lists one operation a row. {_LAYOUT}")
     if not columns:
-        raise ValueError("no column holds times. Give a row for each job and a column for each machine.")
+        raise ValueError(f"no column holds times. {_LAYOUT}")
     times = times_in(table, columns, decimal)
     row_names = [_text(cell) for cell in table.columns[labelled[0]]] if labelled else None
     column_names = [table.names[index] for index in columns] if has_header else None
+    if across := _kind(_NUMBERED, column_names or []):
+        for name in filterfalse(_NUMBERED[across].fullmatch, column_names or []):
+            raise ValueError(f"the column {name!r} is not named like the {across}. Name it so, or remove it.")
 
     if rows is None:
-        across = _kind(_NUMBERED, column_names or [])
-        clues = {_kind(_NUMBERED, row_names or []), across and _OTHER[across]}
-        clues |= {headed[index] for index in labelled}
+        clues = {_kind(_NUMBERED, row_names or []), across and _OTHER[across], *headed}
         rows = _orientation(clues - {None}, times.shape, table.notes)
     if rows == JOBS:
         return Shop(times, row_names, column_names, table.notes)
@@ -108,8 +110,10 @@ def _split_columns(table: Table, has_header: bool) -> tuple[list[int], list[int]
         is_counting = len(filled) >= FEWEST_ROWS_FOR_A_PATTERN and _counts(filled)
         if not filled and not (has_header and name):
             continue
-        if not times and (is_wordy or (has_header and _is_heading(name) and (name or _counts(filled)))):
+        if (is_wordy and not times) or _heads_labels(name, filled, is_first):
             labelled.append(index)
+            if not is_wordy:
+                table.notes.append(f"Took the column {name!r} for names, not times.")
         elif is_wordy or TOTAL.fullmatch(name) or _NO_TIME.fullmatch(name):
             table.notes.append(f"Ignored the column {name!r}.")
         elif is_first and is_counting and not _kind(_NUMBERED, [name]):
@@ -120,6 +124,13 @@ def _split_columns(table: Table, has_header: bool) -> tuple[list[int], list[int]
         else:
             times.append(index)
     return labelled, times
+
+
+def _heads_labels(name: str, cells: Sequence[Cell], is_first: bool) -> bool:
+    """A column called "Process" or "Batch" may be a machine, and a nameless one too."""
+    if name.lower() in _SURE_HEADINGS:
+        return True
+    return _is_heading(name) and (_counts(cells) or (is_first and bool(name)) or all(map(is_text, cells)))
 
 
 def _is_heading(name: str) -> bool:

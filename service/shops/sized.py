@@ -62,7 +62,8 @@ def _begins_with_size(lines: list[_Line]) -> bool:
     if (size := _size(lines[0])) is None or len(lines) == 1:
         return size is not None and lines[0].is_captioned
     (jobs, machines), width = size, len(lines[1].cells)
-    count = _rows_by_width(jobs, machines).get(width)
+    is_usual = len(lines[0].cells) in (_SIZE_LENGTHS.start, _TAILLARD_LENGTH)
+    count = _rows_by_width(jobs, machines).get(width) if is_usual else None
     if lines[0].is_captioned or (count and width != len(lines[0].cells)):
         return True
     if count == len(lines) - 1:
