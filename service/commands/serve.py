@@ -17,6 +17,8 @@ from service.settings import Settings
 TOKEN_VARIABLE = "EVODESIGNER_TOKEN"
 SHORTEST_TOKEN = 16
 SECONDS_TO_FINISH_REQUESTS = 20
+# A client evaluates between two requests, and simple ones fail on a connection that was closed meanwhile.
+SECONDS_TO_KEEP_CONNECTIONS = 600
 
 
 def serve(
@@ -107,5 +109,6 @@ def _run(settings: Settings, host: str, port: int) -> None:
             log_config=None,
             access_log=False,
             proxy_headers=False,
+            timeout_keep_alive=SECONDS_TO_KEEP_CONNECTIONS,
             timeout_graceful_shutdown=SECONDS_TO_FINISH_REQUESTS,
         )
