@@ -145,9 +145,8 @@ def _propose(walk: Walk, spent: float, orders: Integers, tickets: Floats) -> int
         return 0
     # The caller may answer repeated orders for free. They still cool the walk a little, so that it ends.
     state["clock"] = clock + len(orders) / _TRIES_PER_EVALUATION
-    if (
-        state["idle"] > state["neighbours"]
-    ):  # Stuck. The kicked order counts as failed, so any neighbour wins.
+    if state["idle"] > state["neighbours"]:
+        # The kicked order counts as failed, so the walk goes on from its first neighbour.
         kick(walk.base, state["strength"], walk.stream)
         for k in range(len(walk.base_score)):
             walk.base_score[k] = math.inf
@@ -191,9 +190,8 @@ def _take(walk: Walk, front: Members, orders: Integers, scores: Floats, tickets:
             reward = _reward(walk, abs(change)) * walk.groups[int(ticket[_GROUP]), COUNT] ** _GROUP_POWER
         reward_arm(walk.arms, walk.rule, int(ticket[_GROUP]), reward)
         if ticket[_SERIAL] != state["serial"]:  # The walk has moved on since this was proposed.
-            is_accepted = (
-                _change(_level(walk.weights, walk.base_score), walk.base_score[-1], level, score[-1]) < 0.0
-            )
+            present = _level(walk.weights, walk.base_score)
+            is_accepted = _change(present, walk.base_score[-1], level, score[-1]) < 0.0
         if is_accepted:
             if (score[-1] == 0.0) != (walk.base_score[-1] == 0.0) and walk.base_score[-1] < math.inf:
                 state["worse"] = 0  # From violations to costs: the temperature has other units.
