@@ -23,6 +23,7 @@ import designer
 from modular_ec import Workflow, catalogue
 from modular_ec.compiled import Floats
 from modular_ec.module import Role
+from modular_ec.module_types import Operator
 
 FUNCTIONS = (2, 8, 13, 15, 17, 21)
 BOUND, STEP = 5.0, 2.0
@@ -131,7 +132,7 @@ def whole_time(solver: Solver, dimension: int) -> float:
 
 def compare_fixed() -> None:
     for d in (10, 50):
-        ours, theirs = np.min([[whole_time(each, d) for each in (preset, modcma)] for _ in range(3)], axis=0)
+        ours, theirs = np.min([[whole_time(each, d) for each in (preset, modcma)] for _ in range(5)], axis=0)
         print(f"d = {d}: CMA-ES preset {ours:.2f} µs, modcma {theirs:.2f}; ratio {ours / theirs:.2f}")
 
 
@@ -139,7 +140,7 @@ def compare_modules() -> None:
     dimensions = (2, 5, 10, 20, 30, 50, 100)
     print(f"{'µs (stated) at d =':18}", *(f"{d:15}" for d in dimensions))
     for module in catalogue.modules():
-        if module.role in BRANCHES:
+        if issubclass(module, Operator) and module.role in BRANCHES:
             workflow = Workflow(f"uniform {BRANCHES[module.role].format(module.name)} ipop end")
             solver = partial(designed, design=workflow)
             overhead(solver, valley, 5, 2000)  # Loads the kernels.

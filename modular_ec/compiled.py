@@ -62,5 +62,5 @@ class _Kernel(CPUDispatcher):
         return CPUDispatcher(copy_of(self.py_func), {}, self.targetoptions | {"no_cpython_wrapper": True})
 
     @property
-    def _numba_type_(self) -> numba.types.Type:
+    def _numba_type_(self) -> Any:
         return numba.typeof(self._twin)

@@ -120,7 +120,7 @@ def new_gaussian(branch: Branch, *, is_full: bool, is_active: bool, is_mirrored:
         diagonal_rates=_rates(search, n, is_active),
         step_mass=1.0 / (1.0 / search.mass - cancelled),
         is_mirrored=is_mirrored,
-        scratch=Scratch(*map(np.zeros, [(2, n), size, (size, n), (n, size), factor.shape])),
+        scratch=Scratch(*map(np.zeros, [(2, n), (size,), (size, n), (n, size), factor.shape])),
     )
 
 
