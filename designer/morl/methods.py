@@ -26,9 +26,9 @@ _ANY_SCALARISATION = ("chebyshev", *(name for name in get_args(Scalarisation) if
 _OFF_POLICY = ("shared-buffer", "none", "transfer")
 _ON_POLICY = ("conditioned", "none", "transfer")
 _LEARNERS = {
-    "pareto-q": _Traits(500_000, (), ()),
-    "q-learning": _Traits(120_000, _ANY_SCALARISATION, _OFF_POLICY),
-    "evolution": _Traits(800_000, _ANY_SCALARISATION, _OFF_POLICY),
+    "pareto-q": _Traits(1_000_000, (), ()),
+    "q-learning": _Traits(200_000, _ANY_SCALARISATION, _OFF_POLICY),
+    "evolution": _Traits(1_000_000, _ANY_SCALARISATION, _OFF_POLICY),
     "eupg": _Traits(1_000_000, _ANY_SCALARISATION, _ON_POLICY),
     "ppo": _Traits(1_000_000, _ANY_SCALARISATION, _ON_POLICY),
     "envelope": _Traits(100_000, ("linear",), get_args(Cooperation)[::-1]),
@@ -92,7 +92,7 @@ def _default_learner(
     if not has_table and (task.observed + 1) * task.actions.width <= _MOST_EVOLVED_PARAMETERS:
         suited.append("evolution")
     suited += [
-        "ppo",
+        "eupg" if has_one_goal else "ppo",
         "envelope" if task.actions.is_discrete and settings.scalarisation == "linear" else "evolution",
     ]
     return next(

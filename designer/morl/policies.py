@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from itertools import pairwise
 from typing import Any, Self
 
@@ -21,7 +22,7 @@ class Policy(ABC):
 
     @abstractmethod
     def begin(self, seed: int = 0) -> Actor:
-        """The actor for one episode. Only a lottery uses the seed."""
+        """The actor for one episode. The seed decides the policy's own random choices, if it makes any."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,7 @@ class Network(Policy):
     """A ReLU perceptron on the observation, the reward so far and the step, less `centre`, over `scale`.
 
     With `agents` above 0 it is a team's: it acts for each agent on that one's observation and one-hot number.
+    If `is_sampled`, it draws its discrete action from the softmax of the outputs.
     """
 
     parameters: Singles
@@ -63,6 +65,7 @@ class Network(Policy):
     scale: Floats
     is_discrete: bool
     agents: int = 0
+    is_sampled: bool = False
 
     def __post_init__(self) -> None:
         # The kernel checks no bounds.
@@ -86,7 +89,15 @@ class Network(Policy):
         return action_values(self.parameters, self.sizes, signal, self._scratch)
 
     def begin(self, seed: int = 0) -> Actor:
+        if self.is_sampled:
+            return partial(self._draw, _own_generator(seed))
         return self._act_for_team if self.agents else self._act
+
+    def _draw(
+        self, generator: np.random.Generator, observation: Floats, accrued: Floats, step: int
+    ) -> Choice:
+        outputs = self.outputs(observation, accrued, (step,))
+        return int((outputs + generator.gumbel(size=len(outputs))).argmax())
 
     def _act(self, observation: Floats, accrued: Floats, step: int) -> Choice:
         outputs = self.outputs(observation, accrued, (step,))
@@ -120,8 +131,7 @@ class Lottery(Policy):
     chances: Floats
 
     def begin(self, seed: int = 0) -> Actor:
-        # The environment's generator starts from the same seed, and must not draw the same numbers.
-        generator = np.random.default_rng(seed).spawn(1)[0]
+        generator = _own_generator(seed)
         return self.parts[generator.choice(len(self.parts), p=self.chances)].begin(seed)
 
 
@@ -133,6 +143,11 @@ _KINDS: dict[str, Any] = {
     "lottery": Lottery,
 }
 _NAMES = {kind: name for name, kind in _KINDS.items()}
+
+
+def _own_generator(seed: int) -> np.random.Generator:
+    """The environment's starts from the same seed, and must not draw the same numbers."""
+    return np.random.default_rng([seed, 1])
 
 
 def parameter_count(sizes: Sequence[int]) -> int:

@@ -71,10 +71,7 @@ class PolicySet:
         if callable(preference):
             values = KnownUtility(preference)(self.front)
         else:
-            weights = self._vector(preference, "the preference")
-            if not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
-                raise ValueError(f"weights must be finite, not negative and not all 0: {weights.tolist()}")
-            values = self.front @ weights
+            values = self.front @ checked_weights(self._vector(preference, "the preference"))
         if at_least is not None:
             limits = self._vector(at_least, "the lower limits")
             # Rewards are often single precision: 8.2 arrives as 8.1999998.
@@ -149,6 +146,13 @@ class PolicySet:
                 f"{name} must be {self.front.shape[1]} numbers, one an objective, not {values!r}"
             )
         return vector
+
+
+def checked_weights(preference: ArrayLike) -> Floats:
+    weights = np.asarray(preference, float)
+    if not np.isfinite(weights).all() or (weights < 0).any() or not weights.any():
+        raise ValueError(f"weights must be finite, not negative and not all 0: {weights.tolist()}")
+    return weights
 
 
 def check_can_save(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """From an environment to a measured set of policies."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +12,7 @@ from designer.morl.goals import KnownUtility, Utility
 from designer.morl.learners.transitions import ENDED
 from designer.morl.methods import choose_method
 from designer.morl.mixtures import best_lottery, relays
-from designer.morl.policies import Policy
+from designer.morl.policies import Network, Policy
 from designer.morl.policy_set import PolicySet
 from designer.morl.probe import probe
 from designer.morl.recipe import MorlSettings
@@ -126,9 +127,12 @@ class Solver:
             generator = np.random.default_rng([self.settings.seed, Purpose.SELECTION, 1])
             return best_lottery(policies, points, utility, generator)
         # The best of many noisy validations may have been lucky, and the last policy trained longest.
-        if self.candidates.latest in (None, *policies):
-            return policies[0]
-        rivals = [*policies, self.candidates.latest]
+        latest = self.candidates.latest or policies[0]
+        rivals = list({id(each): each for each in (*policies, latest)}.values())
+        if isinstance(latest, Network) and latest.is_sampled:
+            rivals.append(replace(latest, is_sampled=False))
+        if len(rivals) == 1:
+            return latest
         return rivals[utility(self._measure(rivals, length, Purpose.SELECTION)).mean(axis=1).argmax()]
 
     def _measure(self, policies: Sequence[Policy], length: float, purpose: Purpose) -> Floats:

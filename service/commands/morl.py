@@ -74,12 +74,16 @@ def morl(
     }
     # Whatever an environment prints must not end up in the JSON.
     with explained_errors("morl"), redirect_stdout(sys.stderr):
+        from designer.morl.policy_set import checked_weights
+
         if ":" in environment or utility:
             sys.path.append(str(Path.cwd()))
         options = dict(map(_keyword, option or []))
         preference = _numbers(prefer, "--prefer", "0")
         limits = _numbers(at_least, "--at-least", "-inf")
-        if limits and not preference:
+        if preference:
+            checked_weights(preference)
+        elif limits:
             raise ValueError("--at-least needs --prefer, to choose among the policies that reach the limits")
         if plot and (plot.suffix.lower() != ".svg" or not (plot.parent.is_dir() or plot.parent == save)):
             raise ValueError(f"--plot takes a file that ends in .svg, in a folder that exists, not {plot}")

@@ -23,7 +23,7 @@ class Batch(NamedTuple):
     actions: Tensor
     states: Tensor
     advantages: Tensor
-    values: Tensor
+    value_targets: Tensor
 
 
 class Update(NamedTuple):
@@ -58,16 +58,17 @@ class ActorCritic(nn.Module):
         optimiser.param_groups[0]["lr"] = update.rate
         with torch.no_grad():
             old = self._log_chances(batch.views, batch.actions)[0]
-        targets = batch.values + batch.advantages
         deviations, means = torch.std_mean(batch.advantages, dim=1, correction=0, keepdim=True)
         advantages = ((batch.advantages - means) / (deviations + 1e-8))[..., None]
-        count, steps = targets.shape
+        count, steps = batch.advantages.shape
         for _ in range(update.epochs):
-            order = torch.from_numpy(generator.permutation(steps)).to(targets.device)
+            order = torch.from_numpy(generator.permutation(steps)).to(old.device)
             for rows in order.chunk(update.minibatches):
                 new, entropy = self._log_chances(batch.views[:, rows], batch.actions[:, rows])
                 gain = clipped_gain(new - old[:, rows], advantages[:, rows]).mean()
-                error = nn.functional.mse_loss(self.values(batch.states[:, rows]), targets[:, rows])
+                error = nn.functional.mse_loss(
+                    self.values(batch.states[:, rows]), batch.value_targets[:, rows]
+                )
                 loss = _VALUE_WEIGHT * error - gain - update.entropy_weight * entropy
                 descend(optimiser, count * loss, _LARGEST_GRADIENT * count**0.5)
 

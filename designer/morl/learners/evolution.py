@@ -21,7 +21,7 @@ _HIDDEN = 8
 _FRESH_SHARE_AT_FIRST, _FRESH_UNTIL = 0.8, 0.4
 _SHARE_OF_PLANS = 0.4
 _SHARE_OF_ANY_PARENT = 0.5
-_MUTATION_SIZES = (0.02, 1.0)
+_FIRST_GAINS, _MUTATION_SIZES = (0.1, 8.0), (0.02, 1.0)
 
 
 class Evolution:
@@ -68,7 +68,9 @@ class Evolution:
         ]
         # At first a policy reacts to the observation alone, and not to the time or the reward so far.
         layers[0][0][task.observed :] = 0.0
-        layers[0][0][:] *= 2.0
+        layers[-1][0][:] *= _log_uniform(_FIRST_GAINS, generator)
+        if not task.actions.is_discrete:
+            layers[-1][1][:] = task.actions.draw(generator)
         return Network.of_layers(layers, profile.centre, profile.scale, task.actions.is_discrete)
 
     def _mutant(self, parent: Entry, generator: np.random.Generator) -> Policy:
@@ -78,7 +80,7 @@ class Evolution:
         if not isinstance(policy, Network) or policy.agents:
             return self._fresh(generator)
         count = len(policy.parameters)
-        size = np.exp(generator.uniform(*np.log(_MUTATION_SIZES)))
+        size = _log_uniform(_MUTATION_SIZES, generator)
         changed = generator.permutation(count)[: round(count ** generator.random())]
         parameters = policy.parameters.copy()
         parameters[changed] += generator.normal(0.0, size, len(changed))
@@ -98,3 +100,7 @@ class Evolution:
         width = self.pool.task.actions.width
         draws = generator.choice(width, count, p=generator.dirichlet(np.ones(width)))
         return np.repeat(draws, generator.geometric(30.0 ** -generator.random(), count))[:count]
+
+
+def _log_uniform(bounds: tuple[float, float], generator: np.random.Generator) -> float:
+    return np.exp(generator.uniform(*np.log(bounds)))

@@ -78,7 +78,11 @@ class _MeanModel:
     """For each pair of state and action, its mean reward and the `chances` of each next state."""
 
     def __init__(self, transitions: Transitions) -> None:
-        self.states, self._width, self._starts = len(transitions), transitions.width, list(transitions.starts)
+        self.states, self._width, self._starts = (
+            len(transitions),
+            transitions.width,
+            sorted(transitions.starts),
+        )
         pairs, successors, counts, rewards = transitions.columns()
         tries = np.bincount(pairs, counts, self.states * self._width)
         shares = counts / tries[pairs]

@@ -31,11 +31,11 @@ class QSets(NamedTuple):
 
 
 def pareto_plans(
-    successors: Integers, rewards: Floats, gamma: float, start: int, horizon: int
+    successors: Integers, rewards: Floats, gamma: float, start: int, horizon: int, *, may_thin: bool = True
 ) -> list[Integers]:
     """The actions that lead to each non-dominated return. `successors` is (states, actions).
 
-    Sets that outgrow the memory are thinned; if that is not enough, the sweeps look less far ahead.
+    If the sets outgrow the memory there are no plans, unless it `may_thin` them and then look less far ahead.
     """
     largest = np.abs(rewards).max(axis=(0, 1))
     rewards = rewards / np.where(largest > 0, largest, 1.0)
@@ -45,15 +45,17 @@ def pareto_plans(
         sets = QSets(successors, rewards, gamma, vectors, versions, np.zeros(len(successors), np.int64))
         if (lookahead := _sweep(sets, horizon, most)) == horizon:
             break
-    first, stop = versions[_version(sets, start, lookahead), _FIRST : _STOP + 1]
+        if not may_thin:
+            return []
+    first, stop = versions[_version(versions, sets.latest, start, lookahead), _FIRST : _STOP + 1]
     return [_track(sets, start, target, horizon, lookahead) for target in range(first, stop)]
 
 
 @kernel
-def _version(sets: QSets, state: int, steps_left: int) -> int:
-    version = 0 if state == ENDED else sets.latest[state]
-    while sets.versions[version, _SWEEP] > steps_left:
-        version = sets.versions[version, _EARLIER]
+def _version(versions: Integers, latest: Integers, state: int, steps_left: int) -> int:
+    version = 0 if state == ENDED else latest[state]
+    while versions[version, _SWEEP] > steps_left:
+        version = versions[version, _EARLIER]
     return version
 
 
@@ -63,21 +65,21 @@ def _sweep(sets: QSets, horizon: int, most: int) -> int:
     successors, rewards, gamma, vectors, versions, latest = sets
     states, actions, objectives = rewards.shape
     union = np.empty((actions * most + 1, objectives))
-    versions[0, _STOP] = stored = made = 1
+    versions[0, _STOP] = stored = made = first_fresh = 1
     for sweep in range(1, horizon + 1):
-        made_before = made
+        made_before, before = made, latest.copy()
         for state in range(states):
             is_stale = sweep == 1
             for action in range(actions):
-                if successors[state, action] >= 0:
-                    version = _version(sets, successors[state, action], sweep - 1)
-                    is_stale |= versions[version, _SWEEP] == sweep - 1
+                successor = successors[state, action]
+                is_stale |= successor >= 0 and before[successor] >= first_fresh
             if not is_stale:
                 continue
             size = 0
             for action in range(actions):
-                if successors[state, action] != UNTRIED:
-                    version = _version(sets, successors[state, action], sweep - 1)
+                successor = successors[state, action]
+                if successor != UNTRIED:
+                    version = 0 if successor == ENDED else before[successor]
                     for row in range(versions[version, _FIRST], versions[version, _STOP]):
                         for j in range(objectives):
                             union[size, j] = rewards[state, action, j] + gamma * vectors[row, j]
@@ -92,13 +94,14 @@ def _sweep(sets: QSets, horizon: int, most: int) -> int:
             for i in range(len(kept)):
                 for j in range(objectives):
                     vectors[stored + i, j] = union[kept[i], j]
-                is_new = is_new or not _holds(sets, old, stored + i)
+                is_new = is_new or not _holds(vectors, versions, old, stored + i)
             if is_new:
                 versions[made, _SWEEP], versions[made, _EARLIER] = sweep, old
                 versions[made, _FIRST], versions[made, _STOP] = stored, stored + len(kept)
                 latest[state], made, stored = made, made + 1, stored + len(kept)
         if made == made_before:
             break
+        first_fresh = made_before
     return horizon
 
 
@@ -131,11 +134,11 @@ def _extremes(vectors: Floats) -> Integers:
 
 
 @kernel
-def _holds(sets: QSets, version: int, row: int) -> bool:
-    for member in range(sets.versions[version, _FIRST], sets.versions[version, _STOP]):
+def _holds(vectors: Floats, versions: Integers, version: int, row: int) -> bool:
+    for member in range(versions[version, _FIRST], versions[version, _STOP]):
         gap = 0.0
-        for j in range(sets.vectors.shape[1]):
-            gap = max(gap, abs(sets.vectors[member, j] - sets.vectors[row, j]))
+        for j in range(vectors.shape[1]):
+            gap = max(gap, abs(vectors[member, j] - vectors[row, j]))
         if gap <= _ROUNDING:
             return True
     return False
@@ -146,7 +149,7 @@ def _steps_needed(sets: QSets, version: int, row: int) -> int:
     """The sweep since which this member has been in its state's set."""
     while version > 0:
         earlier = sets.versions[version, _EARLIER]
-        if not _holds(sets, earlier, row):
+        if not _holds(sets.vectors, sets.versions, earlier, row):
             break
         version = earlier
     return sets.versions[version, _SWEEP]
@@ -155,7 +158,7 @@ def _steps_needed(sets: QSets, version: int, row: int) -> int:
 @kernel
 def _track(sets: QSets, state: int, target: int, horizon: int, lookahead: int) -> Integers:
     """Take the action whose Q-set holds the target; of several, the one that needs the fewest steps."""
-    successors, rewards, gamma, vectors, versions, _ = sets
+    successors, rewards, gamma, vectors, versions, latest = sets
     plan = np.zeros(horizon, np.int64)
     for step in range(horizon):
         least_gap, fewest_steps, next_target = np.inf, horizon, 0
@@ -163,7 +166,7 @@ def _track(sets: QSets, state: int, target: int, horizon: int, lookahead: int) -
             successor = successors[state, action]
             if successor == UNTRIED:
                 continue
-            version = _version(sets, successor, min(horizon - step - 1, lookahead))
+            version = _version(versions, latest, successor, min(horizon - step - 1, lookahead))
             for row in range(versions[version, _FIRST], versions[version, _STOP]):
                 gap = 0.0
                 for j in range(vectors.shape[1]):

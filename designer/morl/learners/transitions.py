@@ -25,7 +25,7 @@ class Columns(NamedTuple):
 
 
 class Transitions:
-    """States are numbered as they are met. `starts` counts the episodes that began in each."""
+    """States are numbered as they are met. `starts` are those in which an episode began."""
 
     def __init__(self, task: Task) -> None:
         self.task, self.width = task, task.actions.width
@@ -56,7 +56,7 @@ class Transitions:
         task, novelty = self.task, self._novelty
         observation = task.reset(int(generator.integers(SEED_RANGE)))
         state = self._number(observation)
-        self.starts[state] = self.starts.get(state, 0) + 1
+        self.starts.add(state)
         path: list[tuple[int, int, int]] = []
         accrued, is_over = np.zeros(task.objectives), False
         while not is_over:
@@ -83,11 +83,13 @@ class Transitions:
         if not self.observations:
             return {}
         states = {"observations": np.array(self.observations), "novelty": np.array(self._novelty)}
-        return self.columns()._asdict() | states | {"starts": np.array(list(self.starts.items()))}
+        times = {"starts": np.array(sorted(self.starts)), "last_visits": np.array(self.last_visits)}
+        return self.columns()._asdict() | states | times
 
     def restore(self, arrays: Arrays) -> None:
         self.observations: list[Floats] = list(arrays.get("observations", []))
-        self.starts: dict[int, int] = dict(arrays["starts"].tolist() if arrays else [])
+        self.starts: set[int] = set(arrays["starts"].tolist() if arrays else [])
+        self.last_visits: list[int] = arrays["last_visits"].tolist() if arrays else []
         self._novelty: list[list[float]] = arrays["novelty"].tolist() if arrays else []
         self._numbers = {each.tobytes(): state for state, each in enumerate(self.observations)}
         self._rows: dict[tuple[int, int, bytes], int] = {}
@@ -103,6 +105,8 @@ class Transitions:
         if state == len(self.observations):
             self.observations.append(observation)
             self._novelty.append([1.0] * self.width)
+            self.last_visits.append(0)
+        self.last_visits[state] = self._steps
         return state
 
     def _count(self, pair: int, successor: int, reward: Floats, times: int) -> None:

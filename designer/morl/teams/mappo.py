@@ -176,4 +176,4 @@ class Mappo:
             for each in (errors, discount * _TRACE_DECAY * ~is_over)
         ]
         advantages = generalised_advantages(*by_time).transpose(0, 1).flatten(1)
-        return Batch(views, actions, states, advantages, values)
+        return Batch(views, actions, states, advantages, values + advantages)
