@@ -152,7 +152,9 @@ def _is_ranked(state: Assisted, x: Floats, cost: Floats) -> bool:
     for i in range(done):
         least, most = min(least, state.cost[queue[i]]), max(most, state.cost[queue[i]])
     # The model knows nothing of failing regions, so it may not rank a generation that touches one.
-    shortfall = surrogate.TRUSTED_AGREEMENT - surrogate.agreement(model, compared) if most < FAILED else 1.0
+    shortfall = (
+        surrogate.needed_agreement(model) - surrogate.agreement(model, compared) if most < FAILED else 1.0
+    )
     is_mature = model.status[0].seen > _PATIENT_RINGS * len(model.cost)
     if shortfall > 0.0 and done < size:
         tally.evaluated, tally.wanted = done, is_mature * int(_SHORTFALL_SHARE * shortfall * compared)

@@ -23,6 +23,7 @@ LARGEST_FULL_MODEL = 30
 """The most variables for which the model has cross terms."""
 TRUSTED_AGREEMENT, FEWEST_COMPARED = 0.85, 15
 """The model may rank points in place of the objective from this `agreement` on, over so many costs."""
+_EXACT_AGREEMENT = 0.99
 _KEPT_SHARE = 0.75
 _SURPLUS = 1.1
 _BEST_WEIGHT = 20.0
@@ -164,6 +165,14 @@ def impute(model: Surrogate, x: Floats, least: float, cost: Floats) -> None:
         cost[i] -= lowest
     for i in range(len(cost)):
         cost[i] += least
+
+
+@lean_kernel
+def needed_agreement(model: Surrogate) -> float:
+    """Once the gross scales are learned, a model without cross terms misleads unless it is exact."""
+    status = model.status[0]
+    is_outgrown = status.terms <= 2 * len(model.centre) + 1 and status.seen > 4 * status.terms
+    return _EXACT_AGREEMENT if is_outgrown else TRUSTED_AGREEMENT
 
 
 @lean_kernel
