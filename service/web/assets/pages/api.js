@@ -1,15 +1,19 @@
 import { get } from "../parts/api.js";
 import { h } from "../parts/dom.js";
 import { capitalised } from "../parts/format.js";
-import { badge, code, download, heading, paragraph, section, show } from "../parts/page.js";
-import { fieldTable, prose, schemaAnchor, schemaBlock, typeOf } from "../parts/schemas.js";
+import { badge, code, download, heading, paragraph, prose, section, show } from "../parts/page.js";
+import { fieldTable, schemaAnchor, schemaBlock, typeOf } from "../parts/schemas.js";
 import { curlPost, snippet } from "../parts/snippets.js";
 import { table } from "../parts/tables.js";
 
 const RESPONSE_COLUMNS = [
   ["Status", ([status]) => status],
   ["Meaning", ([, { description }]) => prose(description), "prose"],
-  ["Body", ([, { content = {} }]) => Object.entries(content).map(([type, { schema }]) => h("div", {}, schema?.$ref ? typeOf(schema) : type))],
+  [
+    "Body",
+    ([, { content = {} }]) =>
+      Object.entries(content).map(([type, { schema }]) => h("div", {}, schema?.$ref ? typeOf(schema) : type)),
+  ],
 ];
 
 await show(async () => {
@@ -18,7 +22,11 @@ await show(async () => {
     Object.entries(methods).map(([method, operation]) => ({ path, method, ...operation })),
   );
   const tags = [...new Set(operations.map(({ tags }) => tags[0]))];
-  const lead = [`Version ${info.version}. Everything on these pages is done with these routes. If the service has a token, send `, code("Authorization: Bearer TOKEN"), "."];
+  const lead = [
+    `Version ${info.version}. These pages get all their data from the routes below. If the service has a token, send `,
+    code("Authorization: Bearer TOKEN"),
+    ".",
+  ];
   return [
     heading("HTTP API", lead, download("/openapi.json", "", "Download openapi.json")),
     tags.map((tag) => section(capitalised(tag), operations.filter((each) => each.tags[0] === tag).map(operationEntry))),

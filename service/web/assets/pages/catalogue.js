@@ -3,11 +3,14 @@ import { field, fields, input, select } from "../parts/controls.js";
 import { fill, h } from "../parts/dom.js";
 import { capitalised, count, plural, words } from "../parts/format.js";
 import { moduleTile, tilesByType } from "../parts/modules.js";
-import { empty, heading, link, query, remember, show } from "../parts/page.js";
+import { empty, heading, link, query, remember, section, show } from "../parts/page.js";
 
 show(async () => {
   const { items: all } = await get("/v1/modules");
-  const choices = (key) => [["", "All"], ...[...new Set(all.map((each) => each[key]))].map((value) => [value, capitalised(words(value))])];
+  const choices = (key) => [
+    ["", "All"],
+    ...[...new Set(all.map((each) => each[key]))].map((value) => [value, capitalised(words(value))]),
+  ];
   const { search, type, target } = query();
   const filters = h(
     "form",
@@ -28,12 +31,21 @@ show(async () => {
     const { items = [], message } = await get("/v1/modules", filter).catch((error) => error);
     if (filter !== latest) return;
     fill(status, message ?? `${count(items.length)} of ${plural(all.length, "module")}`);
-    fill(results, items.length ? tilesByType(items, moduleTile) : !message && empty("No module matches. Try fewer words, or all types."));
+    fill(
+      results,
+      items.length
+        ? tilesByType(items, moduleTile)
+        : !message && empty("No module matches. Try fewer words, or all types."),
+    );
   }
 
   await update();
   return [
-    heading("Catalogue", ["The parts that optimisers are made of. You can also ", link("/workflow", "put them together yourself"), "."]),
-    h("section", {}, filters, status, results),
+    heading("Catalogue", [
+      "The parts that optimisers are made of. You can also ",
+      link("/workflow", "put them together yourself"),
+      ".",
+    ]),
+    section("Modules", filters, status, results),
   ];
 });

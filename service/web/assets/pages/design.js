@@ -32,10 +32,17 @@ show(async () => {
     h(
       "div",
       { class: "columns" },
-      section("What was read", design.notes.length ? notes(design.notes) : paragraph("Every sample was used as given.")),
+      section(
+        "What was read",
+        design.notes.length ? notes(design.notes) : paragraph("Every sample was used as given."),
+      ),
       section("Search space", spaceTable(design)),
     ),
-    section("Start a study", studyForm(design), folded("From a shell, with curl and jq", newStudyLoop({ design_id: design.id }))),
+    section(
+      "Start a study",
+      studyForm(design),
+      folded("From a shell, with curl and jq", newStudyLoop({ design_id: design.id })),
+    ),
     section("Landscape features", featureSummary(design.features)),
   ];
 });
@@ -49,7 +56,10 @@ function optimiser({ workflow, controlled }, catalogue) {
       link(workflowAddress(workflow.modules), "Edit a copy"),
     ),
     workflowTree(workflow.modules, catalogue),
-    folded("What each module does", h("div", { class: "tiles" }, used.filter((each) => each && each.type !== "end").map(moduleTile))),
+    folded(
+      "What each module does",
+      h("div", { class: "tiles" }, used.filter((each) => each && each.type !== "end").map(moduleTile)),
+    ),
   ];
 }
 
@@ -64,7 +74,13 @@ function studyForm(design) {
     fields(
       field("Name", input("name", { value: design.name, maxlength: 200 })),
       field("Budget", numberInput("budget", { value: design.budget })),
-      field("Start", select("start", [["samples", `From the ${plural(design.sample_count, "sample")}`], ["", "Without the samples"]])),
+      field(
+        "Start",
+        select("start", [
+          ["samples", `From the ${plural(design.sample_count, "sample")}`],
+          ["", "Without the samples"],
+        ]),
+      ),
       field("Seed", numberInput("seed", { min: 0, placeholder: "Random" })),
     ),
   );

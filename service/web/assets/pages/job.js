@@ -4,7 +4,20 @@ import { deleteButton, problemBox } from "../parts/controls.js";
 import { fill, h } from "../parts/dom.js";
 import { capitalised, count, shown, time, words } from "../parts/format.js";
 import { follow, whenChanged } from "../parts/live.js";
-import { badge, cards, empty, facts, heading, link, pageId, paragraph, progress, row, section, show } from "../parts/page.js";
+import {
+  badge,
+  cards,
+  empty,
+  facts,
+  heading,
+  link,
+  pageId,
+  paragraph,
+  progress,
+  row,
+  section,
+  show,
+} from "../parts/page.js";
 import { jobButton, jobName, modelButtons, modelName } from "../parts/training.js";
 
 const path = `/v1/training-jobs/${pageId}`;
@@ -31,7 +44,9 @@ show(async () => {
 
 function header(job, refresh) {
   const lead = [badge(job.status), ` Target ${job.target}, submitted on ${time(job.created_at)}.`];
-  const deleter = deleteButton(path, jobName(job), "Its curves and checkpoint go with it. Its model stays.", () => location.assign("/training"));
+  const deleter = deleteButton(path, jobName(job), "Its curves and checkpoint go with it. Its model stays.", () =>
+    location.assign("/training"),
+  );
   return heading(jobName(job), lead, jobButton(job, refresh), job.finished_at && deleter);
 }
 
@@ -39,7 +54,10 @@ function scores({ validation_score, default_score, iteration, recipe, attempts }
   return cards([
     ["Best validation score", shown(validation_score, 4)],
     ["The shipped default's", shown(default_score, 4)],
-    ["Iterations", [`${count(iteration)} of ${count(recipe.iterations)}`, progress(iteration, recipe.iterations, "Iterations done")]],
+    [
+      "Iterations",
+      [`${count(iteration)} of ${count(recipe.iterations)}`, progress(iteration, recipe.iterations, "Iterations done")],
+    ],
     ["Attempts", attempts],
   ]);
 }
@@ -74,8 +92,14 @@ async function learningCurves(job) {
 async function modelSection(id, refresh) {
   const model = await get(`/v1/models/${id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
   if (!model) return section("Model", paragraph("The job's model has been deleted."));
-  const use = model.default ? "It is the default for its target." : "It is used only where it is named, until you promote it.";
-  return section("Model", paragraph("The job gave ", link("/models", modelName(model)), `. ${use}`), row(modelButtons(model, refresh)));
+  const use = model.default
+    ? "It is the default for its target."
+    : "It is used only where it is named, until you promote it.";
+  return section(
+    "Model",
+    paragraph("The job gave ", link("/models", modelName(model)), `. ${use}`),
+    row(modelButtons(model, refresh)),
+  );
 }
 
 function recipe({ start_from, family, problems, minutes, recipe: { version, ...settings } }) {
@@ -83,5 +107,7 @@ function recipe({ start_from, family, problems, minutes, recipe: { version, ...s
     value?.constructor === Object
       ? Object.entries(value).flatMap(([inner, each]) => flattened(`${name}.${inner}`, each))
       : [[name, Array.isArray(value) ? JSON.stringify(value).replaceAll(",", ", ") : value?.toString()]];
-  return facts(Object.entries({ start_from, family, problems, minutes, ...settings }).flatMap((entry) => flattened(...entry)));
+  return facts(
+    Object.entries({ start_from, family, problems, minutes, ...settings }).flatMap((entry) => flattened(...entry)),
+  );
 }

@@ -1,5 +1,16 @@
 import { get, post } from "../parts/api.js";
-import { field, fields, filledIn, form, input, numberInput, options, parsedJson, select, textBox } from "../parts/controls.js";
+import {
+  field,
+  fields,
+  filledIn,
+  form,
+  input,
+  numberInput,
+  options,
+  parsedJson,
+  select,
+  textBox,
+} from "../parts/controls.js";
 import { fill, h } from "../parts/dom.js";
 import { count, shown, time } from "../parts/format.js";
 import { badge, folded, heading, link, progress, row, section, show } from "../parts/page.js";
@@ -13,7 +24,14 @@ show(async () => {
     ["Name", (job) => link(`/training/${job.id}`, jobName(job)), "prose"],
     ["Target", ({ target }) => target],
     ["Status", ({ status }) => badge(status)],
-    ["Iterations", ({ iteration, recipe }) => row(progress(iteration, recipe.iterations, "Iterations done"), `${count(iteration)} of ${count(recipe.iterations)}`)],
+    [
+      "Iterations",
+      ({ iteration, recipe }) =>
+        row(
+          progress(iteration, recipe.iterations, "Iterations done"),
+          `${count(iteration)} of ${count(recipe.iterations)}`,
+        ),
+    ],
     ["Score", ({ validation_score }) => shown(validation_score, 4), "number"],
     ["Default's", ({ default_score }) => shown(default_score, 4), "number"],
     ["Created", ({ created_at }) => time(created_at), "number"],
@@ -26,7 +44,11 @@ show(async () => {
     (error) => h("div", { class: "problem", role: "alert" }, error.message),
   );
   return [
-    heading("Training", ["A job gives a new ", link("/models", "model"), ", which is used only once you name or promote it."]),
+    heading("Training", [
+      "A job gives a new ",
+      link("/models", "model"),
+      ", which is used only once you name or promote it.",
+    ]),
     h("section", {}, jobs.element),
     section("New job", newJob),
   ];
@@ -34,11 +56,22 @@ show(async () => {
 
 function jobForm({ targets, families, problems }, models) {
   const named = (names, none) => [["", none], ...names.map((name) => [name, name])];
-  const target = select("target", targets.map(({ name, installed }) => [name, installed ? name : `${name} (not installed)`]));
+  const target = select(
+    "target",
+    targets.map(({ name, installed }) => [name, installed ? name : `${name} (not installed)`]),
+  );
   const [start, summary, limits] = [select("start_from", []), h("span"), h("span")];
   const problemFields = {
-    designer: field("Problems", select("family", named(families, "A wide generated mix")), "The operator can register your own family."),
-    planning: field("Problems", select("problems", named(problems, "As the recipe says")), "Sets in the service's data folder."),
+    designer: field(
+      "Problems",
+      select("family", named(families, "A wide generated mix")),
+      "The operator can register your own family.",
+    ),
+    planning: field(
+      "Problems",
+      select("problems", named(problems, "As the recipe says")),
+      "Sets in the service's data folder.",
+    ),
   };
 
   function adapt() {
@@ -47,7 +80,12 @@ function jobForm({ targets, families, problems }, models) {
     const choices = [...fitting.map((model) => [model.id, modelName(model)]), ["", "Nothing: from scratch"]];
     fill(start, options(choices, fitting.find((model) => model.default)?.id ?? ""));
     fill(summary, `${offer.summary}.`);
-    fill(limits, Object.entries(offer.limits).map(([name, most]) => `${name} ${count(most)}`).join("; "));
+    fill(
+      limits,
+      Object.entries(offer.limits)
+        .map(([name, most]) => `${name} ${count(most)}`)
+        .join("; "),
+    );
     for (const [name, element] of Object.entries(problemFields)) {
       element.hidden = element.querySelector("select").disabled = name !== offer.name;
     }
@@ -68,9 +106,16 @@ function jobForm({ targets, families, problems }, models) {
       field("Target", target, summary),
       field("Start from", start, "Fine-tuning a model is the quicker way."),
       Object.values(problemFields),
-      field("Minutes", numberInput("minutes", { min: 0, step: "any", placeholder: "No limit" }), "It ends at the first validation after that."),
+      field(
+        "Minutes",
+        numberInput("minutes", { min: 0, step: "any", placeholder: "No limit" }),
+        "It ends at the first validation after that.",
+      ),
       field("Name", input("name", { maxlength: 200 })),
     ),
-    folded("Change the recipe", field("Recipe", recipe, ["JSON, in place of the target's defaults. At most: ", limits])),
+    folded(
+      "Change the recipe",
+      field("Recipe", recipe, ["JSON, in place of the target's defaults. At most: ", limits]),
+    ),
   );
 }

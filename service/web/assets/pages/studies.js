@@ -19,14 +19,28 @@ function bestOf({ best, n_objectives }) {
 }
 
 show(() => {
-  const nothing = ["No studies yet. ", link("/", "Design an optimiser"), " and start one from it, or use the commands below."];
+  const nothing = [
+    "No studies yet. ",
+    link("/", "Design an optimiser"),
+    " and start one from it, or use the commands below.",
+  ];
   return [
     heading("Studies", "In a study the service proposes points, and you report their values."),
     h("section", {}, liveTable({ label: "Studies", path: "/v1/studies", columns: COLUMNS, nothing }).element),
     section(
       "Start without samples",
-      paragraph("Bounds and a budget are enough. The API also takes ", link("/docs#create_study", "named variables, orders and several objectives"), "."),
-      newStudyLoop({ bounds: [[-5, 5], [-5, 5]], budget: 100 }),
+      paragraph(
+        "Bounds and a budget are enough. The API also takes ",
+        link("/docs#create_study", "named variables, orders and several objectives"),
+        ".",
+      ),
+      newStudyLoop({
+        bounds: [
+          [-5, 5],
+          [-5, 5],
+        ],
+        budget: 100,
+      }),
     ),
   ];
 });

@@ -6,7 +6,20 @@ import { bestPoint, convergence, front } from "../parts/findings.js";
 import { count, shown, time } from "../parts/format.js";
 import { follow, whenChanged } from "../parts/live.js";
 import { modulesByName, workflowTree } from "../parts/modules.js";
-import { badge, cards, download, facts, folded, heading, link, notes, pageId, progress, section, show } from "../parts/page.js";
+import {
+  badge,
+  cards,
+  download,
+  facts,
+  folded,
+  heading,
+  link,
+  notes,
+  pageId,
+  progress,
+  section,
+  show,
+} from "../parts/page.js";
 import { studyLoop } from "../parts/snippets.js";
 import { pointColumns, spaceTable, valueColumns } from "../parts/spaces.js";
 import { pagedTable } from "../parts/tables.js";
@@ -28,10 +41,16 @@ show(async () => {
     // The result holds up the study's asks, so it is fetched only while it has something to add.
     const needsResult = study.n_objectives > 1 || study.noisy;
     let result = needsResult ? await get(`${path}/result`) : null;
-    fill(found, study.n_objectives > 1 ? await front(study, result) : [await convergence(study), bestPoint(study, result)]);
+    fill(
+      found,
+      study.n_objectives > 1 ? await front(study, result) : [await convergence(study), bestPoint(study, result)],
+    );
     if (optimiser.hasChildNodes() || study.permutation || !study.asked) return;
     result ??= await get(`${path}/result`);
-    fill(optimiser, result.workflow && section("Optimiser", workflowTree(result.workflow.modules, await modulesByName("designer"))));
+    fill(
+      optimiser,
+      result.workflow && section("Optimiser", workflowTree(result.workflow.modules, await modulesByName("designer"))),
+    );
   });
   const refresh = follow(problem, async () => {
     const study = await get(path);
@@ -39,7 +58,11 @@ show(async () => {
     evaluate.hidden = study.state === "finished";
     return evaluate.hidden;
   });
-  const evaluate = section("Evaluate", byHand(first, refresh), folded("With a program, by curl and jq", studyLoop(first)));
+  const evaluate = section(
+    "Evaluate",
+    byHand(first, refresh),
+    folded("With a program, by curl and jq", studyLoop(first)),
+  );
   evaluate.hidden = first.state === "finished";
 
   return [
@@ -56,14 +79,21 @@ show(async () => {
     first.told ? [found, evaluate] : [evaluate, found],
     section("Trials", trials.element),
     optimiser,
-    h("div", { class: "columns" }, section("Search space", spaceTable(first)), section("Settings", settings(first), remarks, budgetForm(refresh))),
+    h(
+      "div",
+      { class: "columns" },
+      section("Search space", spaceTable(first)),
+      section("Settings", settings(first), remarks, budgetForm(refresh)),
+    ),
   ];
 });
 
 function standingCards({ best, budget, asked, told, failed, maximize, n_objectives, noisy }) {
   const title = noisy ? "Best single value" : maximize ? "Highest value" : "Lowest value";
   return cards([
-    n_objectives > 1 ? ["Objectives", n_objectives] : [title + (best?.max_violation > 0 ? " (infeasible)" : ""), shown(best?.value, 8)],
+    n_objectives > 1
+      ? ["Objectives", n_objectives]
+      : [title + (best?.max_violation > 0 ? " (infeasible)" : ""), shown(best?.value, 8)],
     ["Results", [`${count(told)} of ${count(budget)}`, progress(told, budget, "Budget spent")]],
     ["Pending", count(asked - told)],
     ["Failed", count(failed)],
@@ -84,7 +114,13 @@ function trialTable(study) {
 
 function settings(study) {
   return facts([
-    ["Goal", [study.maximize].flat().map((flag) => (flag ? "maximise" : "minimise")).join(", ")],
+    [
+      "Goal",
+      [study.maximize]
+        .flat()
+        .map((flag) => (flag ? "maximise" : "minimise"))
+        .join(", "),
+    ],
     ["Design", study.design_id && link(`/designs/${study.design_id}`, study.design_id)],
     ["Model", study.model],
     ["Seed", study.seed],

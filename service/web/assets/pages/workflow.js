@@ -6,7 +6,9 @@ import { badge, code, folded, heading, paragraph, row, section, show } from "../
 import { newStudyLoop, snippet } from "../parts/snippets.js";
 
 const itemsInAddress = () =>
-  new URLSearchParams(location.search).getAll("m").map((text) => (text.startsWith("{") ? parsedJson(text, "The address") : text));
+  new URLSearchParams(location.search)
+    .getAll("m")
+    .map((text) => (text.startsWith("{") ? parsedJson(text, "The address") : text));
 
 show(async () => {
   const [catalogue, { items: presets }] = await Promise.all([modulesByName("designer"), get("/v1/presets")]);
@@ -35,20 +37,30 @@ show(async () => {
     await go(modules);
     const title = sequel.querySelector("h2");
     title.tabIndex = -1;
-    title.focus();
+    title.focus({ preventScroll: true });
+    drawing.scrollIntoView({ block: "nearest" });
   }
 
   async function validate() {
     const written = text.value.trim();
     const parsed = /^[[{]/.test(written) ? parsedJson(written, "The workflow") : written.split(/[\s,]+/);
-    await go((await post("/v1/workflows/validate", Array.isArray(parsed) ? { modules: parsed } : parsed)).workflow.modules);
+    await go(
+      (await post("/v1/workflows/validate", Array.isArray(parsed) ? { modules: parsed } : parsed)).workflow.modules,
+    );
   }
 
-  const preset = select("preset", presets.map(({ name }, index) => [index, name]));
+  const preset = select(
+    "preset",
+    presets.map(({ name }, index) => [index, name]),
+  );
   preset.ariaLabel = "Preset";
   addEventListener("popstate", () => draw(itemsInAddress()));
   await draw(itemsInAddress());
-  const hint = ["Names separated by spaces, or JSON. Pin a parameter with ", code('{"name": "rand_1", "parameters": {"F": 0.7}}'), "."];
+  const hint = [
+    "Names separated by spaces, or JSON. Pin a parameter with ",
+    code('{"name": "rand_1", "parameters": {"F": 0.7}}'),
+    ".",
+  ];
   return [
     heading(
       "Write a workflow",
@@ -56,7 +68,11 @@ show(async () => {
       h("div", { class: "field" }, preset),
       button("Load the preset", () => go(presets[preset.value].workflow.modules)),
     ),
-    section(["Your workflow ", verdict], drawing, folded("Edit as text", form({ label: "Validate", action: validate }, field("Workflow", text, hint)))),
+    section(
+      ["Your workflow ", verdict],
+      drawing,
+      folded("Edit as text", form({ label: "Validate", action: validate }, field("Workflow", text, hint))),
+    ),
     sequel,
   ];
 });
@@ -66,6 +82,16 @@ function usage(workflow) {
     "Use it",
     paragraph("The workflow is complete. In Python, ", code("modular_ec.Workflow.from_json"), " reads this:"),
     snippet(JSON.stringify(workflow), "The workflow as JSON"),
-    folded("Run it in a study, with your own bounds", newStudyLoop({ bounds: [[-5, 5], [-5, 5]], budget: 100, workflow })),
+    folded(
+      "Run it in a study, with your own bounds",
+      newStudyLoop({
+        bounds: [
+          [-5, 5],
+          [-5, 5],
+        ],
+        budget: 100,
+        workflow,
+      }),
+    ),
   );
 }

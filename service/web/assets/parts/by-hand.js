@@ -32,12 +32,20 @@ export function byHand(study, refresh) {
       { label: "Save the result", action, beside: button("It failed", () => tell({ value: null })) },
       fields(
         (names.length > 1 ? names : ["Value"]).map((name) => field(name, input("value", { required: true }))),
-        field("Constraint values", input("constraints", { placeholder: "None" }), "Separated by spaces. Met at 0 or below."),
+        field(
+          "Constraint values",
+          input("constraints", { placeholder: "None" }),
+          "Separated by spaces. Met at 0 or below.",
+        ),
       ),
     );
   }
 
-  fill(element, paragraph("Take a point, run your experiment, and type in the result. The point waits for you."), asker);
+  fill(
+    element,
+    paragraph("Take a point, run your experiment, and type in the result. The point waits for you."),
+    asker,
+  );
   return element;
 }
 

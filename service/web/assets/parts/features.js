@@ -14,9 +14,18 @@ const GAUGES = [
 
 export function featureSummary(features) {
   const gauges = GAUGES.filter(([name]) => name in features).map(([name, title, meaning]) =>
-    h("label", { title: name }, title, h("b", {}, features[name].toFixed(2)), progress(features[name], 1), h("small", {}, meaning)),
+    h(
+      "label",
+      { title: name },
+      title,
+      h("b", {}, features[name].toFixed(2)),
+      progress(features[name], 1),
+      h("small", {}, meaning),
+    ),
   );
-  const all = Object.keys(features).sort().map((name) => [name, shown(features[name], 4)]);
+  const all = Object.keys(features)
+    .sort()
+    .map((name) => [name, shown(features[name], 4)]);
   return [
     paragraph("What the samples show of the problem. The optimiser was chosen from these numbers."),
     h("div", { class: "gauges" }, gauges),

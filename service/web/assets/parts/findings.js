@@ -8,7 +8,8 @@ import { pointColumns, pointFacts, valueColumns } from "./spaces.js";
 import { table } from "./tables.js";
 
 export async function convergence(study) {
-  if (!study.best) return section("Convergence", empty("The curve starts with the first result that is no failure."));
+  if (!study.best || !study.told)
+    return section("Convergence", empty("The curve starts with the first result that is no failure."));
   const { evaluations, points } = await get(`/v1/studies/${study.id}/convergence`);
   const feasible = points.filter((point) => point.max_violation === 0);
   const violating = points.filter((point) => point.max_violation > 0);
@@ -38,7 +39,7 @@ export function bestPoint(study, result) {
   const best = study.noisy ? result : study.best;
   if (!best?.x) return null;
   const origin = best.trial === null ? "One of the samples" : `Trial ${best.trial}`;
-  const remark = study.noisy ? "Chosen by repeated evaluations. Its mean value is" : `${origin}, with the value`;
+  const remark = study.noisy ? "The mean of its evaluations so far is" : `${origin}, with the value`;
   const violation = best.max_violation > 0 && ` It violates a constraint by ${shown(best.max_violation)}.`;
   return section(
     study.noisy ? "Recommended point" : "Best point",
@@ -48,12 +49,19 @@ export function bestPoint(study, result) {
 }
 
 export async function front(study, result) {
-  if (!result.front.length) return section("Front", empty("The front appears with the first result that is no failure."));
+  if (!result.front.length)
+    return section("Front", empty("The front appears with the first result that is no failure."));
   const points = result.front.toSorted((one, other) => one.value[0] - other.value[0]);
   return section(
     "Front",
-    paragraph(`${plural(points.length, "point")} that no other result beats in every objective.`, !result.success && ` ${result.message}`),
-    await frontChart(points.map(({ value }) => value), study.maximize),
+    paragraph(
+      `${plural(points.length, "point")} that no other result beats in every objective.`,
+      !result.success && ` ${result.message}`,
+    ),
+    await frontChart(
+      points.map(({ value }) => value),
+      study.maximize,
+    ),
     table("Points of the front", [...valueColumns(study), ...pointColumns(study)], points, "short"),
   );
 }

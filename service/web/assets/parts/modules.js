@@ -2,12 +2,13 @@
 import { get } from "./api.js";
 import { h } from "./dom.js";
 import { capitalised, words } from "./format.js";
-import { link } from "./page.js";
+import { link, prose } from "./page.js";
 
 export const moduleAddress = (name) => `/catalogue/${encodeURIComponent(name)}`;
 export const nameOf = (item) => item.name ?? item;
 export const moduleTile = (module) => link(moduleAddress(module.name), tileText(module));
-export const tileText = (module) => [module.name, " ", h("small", {}, module.summary)];
+export const tileText = ({ name, summary }) => [h("span", {}, breakable(name)), " ", h("small", {}, prose(summary))];
+const breakable = (name) => name.split("+").map((part, index) => [index > 0 && [h("wbr"), "+"], part]);
 
 /** A name stands for itself, and a module with pinned parameters is JSON. */
 export function workflowAddress(items) {
@@ -21,7 +22,8 @@ export async function modulesByName(target) {
 }
 
 export function tilesByType(modules, tile) {
-  return [...new Set(modules.map(({ type }) => type))].map((type) => [
+  const types = [...new Set(modules.map(({ type }) => type))].sort((one, other) => (one === "end") - (other === "end"));
+  return types.map((type) => [
     h("h3", {}, capitalised(words(type))),
     h("div", { class: "tiles" }, modules.filter((module) => module.type === type).map(tile)),
   ]);
@@ -52,5 +54,9 @@ function box(item, module) {
 
 function chain(boxes) {
   const arrow = () => h("i", { "aria-hidden": "true" }, "→");
-  return h("div", { class: "chain" }, boxes.map((each, index) => [index > 0 && arrow(), each]));
+  return h(
+    "div",
+    { class: "chain" },
+    boxes.map((each, index) => [index > 0 && arrow(), each]),
+  );
 }

@@ -42,7 +42,15 @@ export const download = (href, name, text) => h("a", { href, download: name, cla
 export const badge = (word) => h("span", { class: `badge ${word.toLowerCase()}` }, word);
 export const folded = (title, ...content) => h("details", {}, h("summary", {}, title), content);
 export const progress = (value, max, label) => h("progress", { value, max, "aria-label": label });
-export const notes = (texts) => h("ul", { class: "notes" }, texts.map((text) => h("li", {}, text)));
+export const notes = (texts) =>
+  h(
+    "ul",
+    { class: "notes" },
+    texts.map((text) => h("li", {}, text)),
+  );
+
+/** The API's descriptions mark code with backticks. */
+export const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? code(part) : part));
 
 /** `pairs` are [name, value]. Those without a value are left out. */
 export const cards = (pairs) => definitions("cards", pairs);

@@ -1,11 +1,8 @@
 // JSON schemas of the OpenAPI document, as text and tables.
-import { code, link } from "./page.js";
+import { code, link, prose } from "./page.js";
 import { table } from "./tables.js";
 
 export const schemaAnchor = (name) => `schema-${name}`;
-
-/** Descriptions mark code with backticks. */
-export const prose = (text = "") => text.split("`").map((part, index) => (index % 2 ? code(part) : part));
 
 export function typeOf(schema = {}) {
   if (schema.$ref) {

@@ -1,9 +1,9 @@
-// Commands to copy. A service without a token ignores the Authorization header.
+// Commands to copy into bash or zsh. A service without a token ignores the Authorization header.
 import { button } from "./controls.js";
 import { h } from "./dom.js";
 import { code, paragraph } from "./page.js";
 
-const CURL = 'curl -fsS -H "Authorization: Bearer $EVODESIGNER_TOKEN"';
+const CURL = 'curl -sS --fail-with-body -H "Authorization: Bearer $EVODESIGNER_TOKEN"';
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 export function snippet(text, label) {
@@ -18,7 +18,8 @@ export function snippet(text, label) {
   return h("div", { class: "snippet" }, block, copier);
 }
 
-export const curlPost = (path, body) => `${CURL} ${location.origin}${path} \\\n  --json ${quoted(JSON.stringify(body))}`;
+export const curlPost = (path, body) =>
+  `${CURL} ${location.origin}${path} \\\n  --json ${quoted(JSON.stringify(body))}`;
 
 export const newStudyLoop = (request) => loop(`study=$(${curlPost("/v1/studies", request)} | jq -r .id)`, 1);
 export const studyLoop = (study) => loop(`study=${study.id}`, study.n_objectives);
@@ -28,13 +29,20 @@ function loop(firstLine, objectives) {
   const script = String.raw`${firstLine}
 post() { ${CURL} \
   "${location.origin}/v1/studies/$study/$1" --json "$2"; }
-while trial=$(post ask '{"client_id": "shell-'$$'"}' | jq -ce '.trials[0]'); do
-  value=$(printf %s "$trial" | jq -c .x | ./evaluate) || break
-  post tell "$(printf %s "$trial" | jq -c --argjson v "$value" '{results: [{id, value: $v}]}')" > /dev/null || break
-done`;
+while answer=$(post ask '{"client_id": "shell-'$$'"}') && trial=$(jq -ce '.trials[0]' <<< "$answer"); do
+  value=$(jq -c .x <<< "$trial" | ./evaluate) || break
+  answer=$(post tell "$(jq -c --argjson v "$value" '{results: [{id, value: $v}]}' <<< "$trial")") || break
+done
+jq 'del(.trials)' <<< "$answer"`;
   const answer = objectives > 1 ? `a JSON list of ${objectives} values` : "its value";
   return [
-    paragraph("Your program ", code("./evaluate"), ` reads a point as JSON and prints ${answer}, or `, code("null"), " if it failed."),
+    paragraph(
+      "Your program ",
+      code("./evaluate"),
+      ` reads a point as JSON and prints ${answer}, or `,
+      code("null"),
+      " if it failed.",
+    ),
     snippet(script, "Shell commands that run the study"),
   ];
 }

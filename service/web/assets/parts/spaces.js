@@ -10,14 +10,20 @@ const MOST_ITEMS_IN_A_CELL = 30;
 /** [name, description], where a description is as in a space file. */
 function variablesOf({ space, bounds, integrality }) {
   if (space) return Object.entries(space).filter(([name]) => name !== "$version");
-  return bounds.map(([low, high], index) => [`x${index + 1}`, { low, high, type: integrality?.[index] ? "integer" : "real" }]);
+  return bounds.map(([low, high], index) => [
+    `x${index + 1}`,
+    { low, high, type: integrality?.[index] ? "integer" : "real" },
+  ]);
 }
 
 function kindAndValues(variable) {
   if (typeof variable !== "object") return ["fixed", shown(variable)];
   if (variable.choices) return ["category", variable.choices.join(", ")];
   const [low, high] = Array.isArray(variable) ? variable : [variable.low, variable.high];
-  return [`${variable.type ?? "real"}${variable.log ? ", logarithmic" : ""}`, `${shown(low, 10)} to ${shown(high, 10)}`];
+  return [
+    `${variable.type ?? "real"}${variable.log ? ", logarithmic" : ""}`,
+    `${shown(low, 10)} to ${shown(high, 10)}`,
+  ];
 }
 
 export function spaceTable(owner) {
@@ -40,17 +46,25 @@ export function pointFacts(study, x) {
 /** For a table whose items have a point `x`. */
 export function pointColumns(study) {
   if (study.permutation) {
-    return [["Order", ({ x }) => x.slice(0, MOST_ITEMS_IN_A_CELL).join(" ") + (x.length > MOST_ITEMS_IN_A_CELL ? " …" : "")]];
+    return [
+      ["Order", ({ x }) => x.slice(0, MOST_ITEMS_IN_A_CELL).join(" ") + (x.length > MOST_ITEMS_IN_A_CELL ? " …" : "")],
+    ];
   }
   const variables = variablesOf(study);
   const columns = variables
     .slice(0, MOST_COLUMNS)
     .map(([name], index) => [name, ({ x }) => shown(Array.isArray(x) ? x[index] : x[name]), "number"]);
-  return variables.length > MOST_COLUMNS ? [...columns, [`${count(variables.length - MOST_COLUMNS)} more`, () => "…"]] : columns;
+  return variables.length > MOST_COLUMNS
+    ? [...columns, [`${count(variables.length - MOST_COLUMNS)} more`, () => "…"]]
+    : columns;
 }
 
 /** For a table whose items have a `value`. */
 export function valueColumns({ n_objectives }) {
   if (n_objectives === 1) return [["Value", ({ value }) => shown(value), "number"]];
-  return Array.from({ length: n_objectives }, (_, index) => [`Objective ${index + 1}`, ({ value }) => shown(value?.[index]), "number"]);
+  return Array.from({ length: n_objectives }, (_, index) => [
+    `Objective ${index + 1}`,
+    ({ value }) => shown(value?.[index]),
+    "number",
+  ]);
 }

@@ -8,8 +8,18 @@ const PAGE_SIZE = 15;
 
 /** A column is [title, function from an item to its cell, style], where the style is "number" or "prose". */
 export function table(label, columns, items, style = "") {
-  const head = h("tr", {}, columns.map(([title, , kind]) => h("th", { class: kind, scope: "col" }, title)));
-  const rows = items.map((item) => h("tr", {}, columns.map(([, cell, kind]) => h("td", { class: kind }, cell(item)))));
+  const head = h(
+    "tr",
+    {},
+    columns.map(([title, , kind]) => h("th", { class: kind, scope: "col" }, title)),
+  );
+  const rows = items.map((item) =>
+    h(
+      "tr",
+      {},
+      columns.map(([, cell, kind]) => h("td", { class: kind }, cell(item))),
+    ),
+  );
   const whole = h("table", {}, h("thead", {}, head), h("tbody", {}, rows));
   return scrolling(label, whole, style);
 }
