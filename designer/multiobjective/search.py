@@ -3,9 +3,8 @@
 import numpy as np
 
 from designer.multiobjective.state import DefaultState
-from designer.multiobjective.team import SHIPPED, PolicySource, Team
+from designer.multiobjective.team import PolicySource, Team
 from modular_ec.compiled import Floats
-from modular_ec.multiobjective.controls import STEADY
 from modular_ec.multiobjective.moead import Moead
 from modular_ec.searcher import Proposal
 
@@ -32,12 +31,13 @@ class MoeadSearch(Moead):
         policy: PolicySource = None,
     ) -> None:
         super().__init__(dimension, objectives, budget, seed, grid=grid, workers=workers)
-        self._team, self._state = Team(policy) if policy or SHIPPED.exists() else None, DefaultState(self)
-        self._actions, self._slice = list(STEADY), -1
+        self._team, self._state = Team(policy), DefaultState(self)
+        self._actions: list[int] = []
+        self._slice = -1
 
     def ask(self, wanted: int, progress: float) -> Proposal:
         if self.is_due:
-            if self._team and slice_of(progress) != self._slice:
+            if slice_of(progress) != self._slice:
                 self._actions = self._team.act(self._state.observe(self, progress)).tolist()
                 self._slice = slice_of(progress)
             self.steer(self._actions)

@@ -41,7 +41,7 @@ _NEW_WHIM = 0.15
 
 @dataclass(frozen=True, kw_only=True)
 class MoeadRecipe(QRecipe):
-    """The defaults made the shipped policy.
+    """The defaults are those of the shipped policy.
 
     The default algorithm trains on generated fronts and, one time in ten, on a published training problem
     with one of `objectives`. The published algorithm trains on those alone. `budgets` are the least and
@@ -69,7 +69,7 @@ class MoeadRecipe(QRecipe):
     reward: RewardName = "logarithmic"
     frozen: tuple[str, ...] = ()
     joint: bool = False
-    margin: float = 0.005
+    margin: float = 0.015
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -27,5 +27,5 @@ PUBLISHED = Menu(("keep", "adapt"), (15, 20, 25, 30), OPERATORS[:4], (0.4, 0.5, 
 DEFAULT = Menu(
     ("keep", "adapt"), (8, 20, 50, 210), (*OPERATORS, "mixture"), (0.3, 0.5, 0.7, 0.9), (KEEP, 1, 7, 1)
 )
-# Among the fixed policies for the default algorithm, none did better on the training problems.
+# The best fixed policy for the default algorithm, on the training problems.
 STEADY = (ADAPT, *DEFAULT.resting[1:])
