@@ -24,5 +24,5 @@ $(BIN)/python:
 	touch $@
 
 .venv/all-installed: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[train,bench,optuna,dev]'
+	$(INSTALL) '.[train,ray,postgres,planning,morl,bench,optuna,dev]'
 	touch $@
