@@ -97,14 +97,7 @@ def treasure() -> None:
 
 def decomposition() -> None:
     truth = true_front(CONCAVE, 1).tolist()
-    variants = (
-        "linear fixed",
-        "linear ols",
-        "chebyshev fixed",
-        "chebyshev adapted",
-        "pbi fixed",
-        "pbi adapted",
-    )
+    variants = ("linear ols", "chebyshev fixed", "chebyshev adapted", "pbi fixed")
     for scalarisation, weights in map(str.split, variants):
         parts = {"scalarisation": scalarisation, "weights": weights}
         runs = [solve(CONCAVE, gamma=1, seed=seed, steps=20_000, **parts) for seed in SEEDS]

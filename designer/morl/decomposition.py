@@ -19,6 +19,7 @@ class Round(NamedTuple):
     steps: int
     progress: float
     generator: np.random.Generator
+    is_last: bool = False
 
 
 class Resumable(Protocol):

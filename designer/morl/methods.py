@@ -37,11 +37,12 @@ _LEARNERS = {
 
 
 class Method(NamedTuple):
-    """Each of `parts` gets an equal share of the steps. Pareto Q-learning has none."""
+    """Each of `parts` gets an equal share of the steps. Pareto Q-learning has none. See `mixtures.relays`."""
 
     learner: str
     steps: int
     parts: tuple[Parts, ...]
+    adds_relays: bool = False
 
     def __str__(self) -> str:
         details = [
@@ -73,11 +74,11 @@ def choose_method(settings: MorlSettings, task: Task, profile: Profile, *, has_o
             )
         cooperation = "shared-buffer" if "shared-buffer" in traits.cooperations else "none"
         return Method(learner, steps, (Parts("linear", "fixed", cooperation, 1),))
-    variants = [settings]
     if learner == "q-learning" and settings.scalarisation is None and settings.weights is None:
         # Linear support finds the convex hull exactly, and Chebyshev adds what it can of the rest.
-        variants = [replace(settings, weights="ols"), replace(settings, weights="adapted")]
-    return Method(learner, steps, tuple(_parts(learner, each, task.objectives) for each in variants))
+        both = replace(settings, weights="ols"), replace(settings, weights="adapted")
+        return Method(learner, steps, tuple(_parts(learner, each, task.objectives) for each in both), True)
+    return Method(learner, steps, (_parts(learner, settings, task.objectives),))
 
 
 def _default_learner(

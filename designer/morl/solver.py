@@ -85,12 +85,16 @@ class Solver:
         iterations = self.settings.iterations
         generator = np.random.default_rng([self.settings.seed, Purpose.TRAINING, iteration + 1])
         steps = max(self.method.steps // (iterations * len(self.searches)), 1)
+        turn = Round(steps, iteration / iterations, generator, iteration + 1 == iterations)
         for search in self.searches:
-            search.advance(Round(steps, iteration / iterations, generator))
+            search.advance(turn)
         explored = self.profile.transitions
-        # With two searches nothing about the method was asked for, so it may be topped up.
-        is_topped_up = iteration + 1 == iterations and len(self.searches) > 1
-        if is_topped_up and explored is not None and ENDED not in explored.columns().successors:
+        if (
+            turn.is_last
+            and self.method.adds_relays
+            and explored is not None
+            and ENDED not in explored.columns().successors
+        ):
             for policy in list(relays(self.candidates)):
                 self.candidates.offer(policy)
 

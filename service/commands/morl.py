@@ -88,7 +88,7 @@ def morl(
         if plot and (plot.suffix.lower() != ".svg" or not (plot.parent.is_dir() or plot.parent == save)):
             raise ValueError(f"--plot takes a file that ends in .svg, in a folder that exists, not {plot}")
         if load:
-            found = _loaded(load, _given(training))
+            found = _loaded(load, environment, _given(training))
         else:
             settings = _given(training | {"seed": seed, "episodes": episodes})
             found = _trained(environment, options, settings, save, [preference, limits])
@@ -143,13 +143,15 @@ def _trained(
     return found
 
 
-def _loaded(folder: Path, training: dict[str, Any]) -> "PolicySet":
+def _loaded(folder: Path, environment: str, training: dict[str, Any]) -> "PolicySet":
     from designer.morl import PolicySet
 
     found = PolicySet.load(folder)
     for name, value in training.items():
         if (name, value) != ("gamma", found.facts["gamma"]):
             raise ValueError(f"--{name.replace('_', '-')} is for training, and --load trains nothing")
+    if (measured_on := found.facts.get("environment")) not in (None, environment):
+        typer.echo(f"The front was measured on {measured_on}; only a replay uses {environment}.", err=True)
     return found
 
 

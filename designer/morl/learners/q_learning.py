@@ -15,6 +15,8 @@ from designer.training.checkpoint import Arrays
 from modular_ec.compiled import Floats, Integers
 
 _SETTLED = 1e-5
+# Each step pays for this many backups, so that a large table is swept only in some rounds, and in the last.
+_BACKUPS_PER_STEP = 600
 # Without any discount, waiting would be as good as moving on. This much is lost over the longest episode.
 _LEAST_IMPATIENCE = 0.01
 
@@ -31,16 +33,20 @@ class QLearning:
         self._horizon = profile.horizon
         self._gamma = min(transitions.task.gamma, 1 - _LEAST_IMPATIENCE / profile.horizon)
         self._guides: list[Policy] = []
+        self._unpaid_backups = 0
 
     def train(self, goals: Sequence[Goal], turn: Round) -> None:
         task, generator = self.transitions.task, turn.generator
         guide = self._guides[0].begin() if self._guides else None
+        self._unpaid_backups = 0 if turn.is_last else self._unpaid_backups - _BACKUPS_PER_STEP * turn.steps
         end = task.steps + turn.steps
         while task.steps < end:
             # Log-uniform, since neither short nor long episodes may be left unexplored.
             self.transitions.explore(generator, guide, int(self._horizon ** generator.random()) - 1)
 
     def policy(self, goal: Goal) -> Policy:
+        if self._unpaid_backups > 0:
+            return self._guides[0]
         model = _MeanModel(self.transitions)
         actions = self._greedy_actions(model, goal)
         reached = model.reached_by(actions)
@@ -51,11 +57,13 @@ class QLearning:
 
     def snapshot(self) -> Arrays:
         buffer = self.transitions.snapshot() if self._owns_buffer else {}
-        return nested({"guides": policies_to_arrays(self._guides), "buffer": buffer})
+        work = {"unpaid": np.array(self._unpaid_backups)}
+        return nested({"guides": policies_to_arrays(self._guides), "buffer": buffer, "work": work})
 
     def restore(self, arrays: Arrays) -> None:
         groups = unnested(arrays)
         self._guides = policies_from_arrays(groups["guides"])
+        self._unpaid_backups = int(groups["work"]["unpaid"])
         if self._owns_buffer:
             self.transitions.restore(groups["buffer"])
 
@@ -69,6 +77,7 @@ class QLearning:
             scores = goal(accrued[:, None] + discounts[:, None, None] * q)
             actions = np.where(model.is_tried, scores, -np.inf).argmax(axis=1)
             earlier, values = values, q[states, actions]
+            self._unpaid_backups += model.is_tried.size
             if (np.abs(values - earlier) <= tolerance).all():
                 break
         return actions

@@ -52,6 +52,7 @@ class Transitions:
         """One episode: `guided` steps as the guide says, then toward the actions that were tried least.
 
         An action's novelty is the greater of 1 / (1 + tries) and, decayed, the best novelty where it led.
+        A guide is a plan or a table, which reads no accrued reward.
         """
         task, novelty = self.task, self._novelty
         observation = task.reset(int(generator.integers(SEED_RANGE)))
