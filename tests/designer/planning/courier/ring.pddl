@@ -1,0 +1,6 @@
+(define (problem ring)
+  (:domain courier)
+  (:objects north east south west - place red - van lamp book vase - parcel)
+  (:init (road north east) (road east south) (road south west) (road west north)
+         (parked red north) (empty red) (lies lamp east) (lies book south) (lies vase south))
+  (:goal (and (lies lamp north) (lies book east) (lies vase west))))
