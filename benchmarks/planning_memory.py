@@ -13,7 +13,8 @@ import numpy as np
 
 from designer.planning import read_sas
 from designer.planning.heuristics import LISTS
-from designer.planning.search import Search, load_kernels
+from designer.planning.planner import load_kernels
+from designer.planning.search import Search
 
 STATES = 10**6
 

@@ -17,9 +17,10 @@ from pathlib import Path
 
 import numpy as np
 
+from designer.planning.planner import load_kernels
 from designer.planning.policies import FIXED, SHIPPED_DOMAINS, Policy, resolve_policy
 from designer.planning.sas import read_sas
-from designer.planning.search import Search, load_kernels
+from designer.planning.search import Search
 
 SECONDS = 1.0
 ALTERNATION = f"eager(alt([single(ff()),single(cg()),single(cea()),single(add())]),max_time={SECONDS})"
@@ -64,7 +65,6 @@ def compare(data: Path, program: str) -> None:
     print("domain\tproblem\texpansions/s\tFast Downward's\tratio\tratio of states/s\tshare of decisions")
     for domain in SHIPPED_DOMAINS:
         learned = resolve_policy(domain)
-        learned.drive(Search(read_sas(quartiles(data / domain / "train")[0])), 1)
         for path in quartiles(data / domain / "train"):
             (own, _), peer = own_rates(FIXED["alternation"], path), peer_rates(program, path)
             figures = f"{own[0]:.0f}", f"{peer[0]:.0f}", *(f"{ratio:.1f}" for ratio in own / peer)

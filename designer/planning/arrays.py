@@ -16,27 +16,28 @@ from modular_ec.compiled import Function
 
 Indices = NDArray[np.uint32]
 Records = NDArray[Any]
+Record = np.void
+Whole = int | np.integer[Any]
 
 NONE = 2**32 - 1
 INFINITE = 2**31 - 1
 CAP = 2**29
 """Finite heuristic values stop growing here."""
 
-_LEAN: dict[str, Any] = {"cache": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
-
-def lean_kernel(function: Function) -> Function:
-    return cast(Function, numba.njit(**_LEAN)(function))
+def lean_kernel(function: Function, **options: Any) -> Function:
+    options |= {"_nrt": False, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
 
 
 def inner_kernel(function: Function) -> Function:
     """For kernels alone: Python cannot call it, which saves much of the time to compile it."""
-    return cast(Function, numba.njit(**_LEAN, no_cpython_wrapper=True)(function))
+    return lean_kernel(function, no_cpython_wrapper=True)
 
 
 def inlined_kernel(function: Function) -> Function:
     """An inner kernel that becomes part of its callers."""
-    return cast(Function, numba.njit(**_LEAN, no_cpython_wrapper=True, forceinline=True)(function))
+    return lean_kernel(function, no_cpython_wrapper=True, forceinline=True)
 
 
 def record(indices: str = "", integers: str = "", floats: str = "") -> np.dtype[Any]:

@@ -7,13 +7,13 @@ variable's ancestors, so rows are kept across evaluations under a 64-bit signatu
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from designer.planning.arrays import (
     CAP,
     INFINITE,
     NONE,
     Indices,
+    Record,
     Records,
     inlined_kernel,
     inner_kernel,
@@ -43,7 +43,7 @@ class CausalGraph(NamedTuple):
     searches: Records
     costs: Indices
     tags: Integers
-    rows: NDArray[np.int64]
+    rows: Integers
     nodes: Records
     contexts: Indices
     heaps: Integers
@@ -145,8 +145,8 @@ def _begin(model: CausalGraph, fact: np.uint32, caller: np.uint32) -> np.uint32:
 
 
 @inlined_kernel
-def _context_place(variable: Records, search: Records, fact: np.uint32) -> int:
-    return np.uint32(search["first_context"] + (fact - variable["first_fact"]) * variable["parents"])  # type: ignore[return-value]
+def _context_place(variable: Record, search: Record, fact: np.uint32) -> np.uint32:
+    return np.uint32(search["first_context"] + (fact - variable["first_fact"]) * variable["parents"])
 
 
 @inlined_kernel

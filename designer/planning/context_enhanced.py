@@ -13,6 +13,7 @@ from designer.planning.arrays import (
     INFINITE,
     NONE,
     Indices,
+    Record,
     Records,
     inlined_kernel,
     inner_kernel,
@@ -127,7 +128,7 @@ def _settle(model: ContextEnhanced, index: np.uint32, priority: int) -> bool:
 
 
 @inlined_kernel
-def _fix_context(model: ContextEnhanced, node: Records) -> bool:
+def _fix_context(model: ContextEnhanced, node: Record) -> bool:
     variable, used = model.graphs.variables[model.graphs.variable_of[node["fact"]]], model.used[0]
     node["context"] = used["contexts"]
     used["contexts"] += variable["parents"]

@@ -9,6 +9,7 @@ from designer.planning.arrays import (
     NONE,
     Indices,
     Records,
+    Whole,
     indices,
     inlined_kernel,
     inner_kernel,
@@ -169,7 +170,7 @@ def _hold(space: Space, facts: Indices) -> bool:
 
 
 @inner_kernel
-def _store(space: Space, slot: int, parent: int, operator: int, cost: int) -> int:
+def _store(space: Space, slot: int, parent: Whole, operator: Whole, cost: Whole) -> int:
     """Evaluate the successor, and enter it in every list where its value is finite."""
     counts, states = space.counts[0], space.states
     state = counts["states"]

@@ -4,14 +4,16 @@ import os
 import time
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 
 from designer.planning.heuristics import prepare
 from designer.planning.limits import Limits, OutOfTimeError
 from designer.planning.pddl import read_pddl
 from designer.planning.policies import PolicyChoice, default_policy, resolve_policy
 from designer.planning.sas import read_sas
-from designer.planning.search import Search, load_kernels
-from designer.planning.task import Task
+from designer.planning.search import Search
+from designer.planning.states import doubled
+from designer.planning.task import Operator, Task
 from modular_ec.evaluator import checked_count
 
 
@@ -81,6 +83,14 @@ def plan(
         states=search.states if search else 0,
         seconds=time.monotonic() - began,
     )
+
+
+@cache
+def load_kernels() -> None:
+    """The first search after an installation compiles them, which no limit can interrupt."""
+    search = Search(Task(sizes=(2,), initial=(0,), goals=(1,), operators=(Operator("act", (), (1,), 1),)))
+    resolve_policy("blocksworld").drive(search)
+    doubled(search.space.states)
 
 
 def _read(

@@ -4,16 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import NONE, Indices, Records, inlined_kernel, record
+from designer.planning.arrays import NONE, Indices, Records, Whole, inlined_kernel, record
 from modular_ec.compiled import Integers
 
 BUCKETS = 1024
 
 
 @inlined_kernel
-def entry_of(key: int, item: int) -> int:
+def entry_of(key: Whole, item: Whole) -> Whole:
     """One integer that sorts by key and then by item."""
-    return (np.int64(key) << 32) | np.int64(item)  # type: ignore[return-value]
+    return (np.int64(key) << 32) | np.int64(item)
 
 
 @inlined_kernel
@@ -22,7 +22,7 @@ def key_and_item(entry: int) -> tuple[int, int]:
 
 
 @inlined_kernel
-def heap_push(heap: Integers, size: int, entry: int) -> None:
+def heap_push(heap: Integers, size: int, entry: Whole) -> None:
     """The caller keeps the size of a binary heap."""
     hole = np.int64(size)
     while hole > 0 and heap[(hole - 1) >> 1] > entry:
@@ -73,7 +73,7 @@ def clear(queue: BucketQueue) -> None:
 
 
 @inlined_kernel
-def push(queue: BucketQueue, key: int, item: int) -> None:
+def push(queue: BucketQueue, key: Whole, item: Whole) -> None:
     marks = queue.marks[0]
     if key < BUCKETS:
         bucket, used = np.uint32(key), np.uint32(marks["links"])

@@ -1,7 +1,6 @@
 """A search in progress: it runs the kernels in short slices, within limits, and makes room for them."""
 
 import time
-from functools import cache
 
 import numpy as np
 
@@ -135,11 +134,3 @@ class Search:
         self._limits.check(model.nodes.nbytes + model.waits.nbytes + model.contexts.nbytes)
         larger = context_enhanced(model.graphs, 2 * len(model.nodes))
         self.space = self.space._replace(heuristics=heuristics._replace(context_enhanced=larger))
-
-
-@cache
-def load_kernels() -> None:
-    """The first search after an installation compiles them, which no limit can interrupt."""
-    search = Search(Task(sizes=(2,), initial=(0,), goals=(1,), operators=()))
-    search.start()
-    search.statistics()

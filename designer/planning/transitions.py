@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import CAP, Indices, Records, indices, inlined_kernel, record
+from designer.planning.arrays import CAP, Indices, Record, Records, indices, inlined_kernel, record
 from designer.planning.limits import Limits
 from designer.planning.task import Task
 
@@ -169,7 +169,7 @@ def _undominated(parallel: list[_Arc]) -> list[_Arc]:
 
 
 @inlined_kernel
-def start_context(graphs: Graphs, variable: Records, contexts: Indices, place: int) -> None:
+def start_context(graphs: Graphs, variable: Record, contexts: Indices, place: int) -> None:
     """`contexts` begins with the evaluated state."""
     for slot in range(variable["parents"]):
         contexts[np.uint32(place + slot)] = contexts[graphs.parents[variable["first_parent"] + slot]]
@@ -177,7 +177,7 @@ def start_context(graphs: Graphs, variable: Records, contexts: Indices, place: i
 
 @inlined_kernel
 def derive_context(
-    graphs: Graphs, variable: Records, contexts: Indices, place: int, before: int, arc: int
+    graphs: Graphs, variable: Record, contexts: Indices, place: int, before: int, arc: int
 ) -> None:
     """The context at `before`, overwritten with the arc's labels."""
     for slot in range(variable["parents"]):

@@ -11,8 +11,9 @@ from designer.planning.heuristics import HEURISTICS, LISTS, prepare, restricted
 from designer.planning.limits import MEGABYTE, Limits
 from designer.planning.memo import empty_memo
 from designer.planning.open_lists import STATISTICS, insert
+from designer.planning.planner import load_kernels
 from designer.planning.policies import FIXED, SHIPPED_DOMAINS, Policy
-from designer.planning.search import Search, load_kernels
+from designer.planning.search import Search
 
 
 def successors(task, state):
