@@ -67,7 +67,7 @@ def generated(seed: int) -> Problem:
 def _shape(generator: np.random.Generator, objectives: int) -> _Shape:
     spread = np.eye(objectives)
     if objectives > 2 and generator.random() < 0.25:
-        corners = generator.integers(2, objectives)
+        corners = int(generator.integers(2, objectives))
         blends = generator.dirichlet(np.full(corners, 0.5), objectives - corners).T
         spread = np.hstack([np.eye(corners), blends])
     return _Shape(

@@ -35,7 +35,7 @@ def legal_actions(menu: Menu, frozen: Collection[str] = ()) -> Flags:
 def joint_legal(legal: Flags, counts: Sequence[int]) -> Flags:
     """(1, joint actions): the mask of one agent that chooses for all four."""
     choices = np.indices(counts).reshape(len(counts), -1)
-    return np.take_along_axis(legal, choices, axis=1).all(axis=0, keepdims=True)
+    return np.atleast_2d(np.take_along_axis(legal, choices, axis=1).all(axis=0))
 
 
 class Team:

@@ -24,6 +24,7 @@ from designer.policies.q_policy import QPolicy
 from designer.training.q.task import Experience, QRecipe
 from designer.training.q.trainer import QTrainer
 from designer.training.settings import Schedule
+from modular_ec.compiled import Integers
 from modular_ec.multiobjective.indicators import normalised_igd
 from modular_ec.multiobjective.pareto import well_spread
 
@@ -112,12 +113,13 @@ class MoeadTask:
         problem_seed = (self.recipe.seed * 10**6 + index // _EPISODES_PER_PROBLEM) % _FIRST_VALIDATION_SEED
         environment, team = self._environment(problem_seed, generator), self._team(policy)
         state, info = environment.reset(seed=int(generator.integers(2**63)))
-        states, masks, actions, rewards = [state], [info["action_mask"]], [], []
+        states, masks, rewards = [state], [info["action_mask"]], []
+        actions: list[Integers] = []
         whims, explores = np.zeros(masks[0].shape), np.zeros(len(masks[0]), bool)
         is_over = False
         while not is_over:
             if (is_new := generator.random(len(whims)) < (_NEW_WHIM if actions else 1)).any():
-                whims[is_new] = generator.random(whims.shape)[is_new]
+                whims[is_new] = generator.random((len(whims), whims.shape[1]))[is_new]
                 explores[is_new] = generator.random(is_new.sum()) < epsilon
             random = np.where(masks[-1], whims, -1).argmax(axis=1)
             actions.append(np.where(explores, random, team.act(state.astype(float), masks[-1])))

@@ -172,7 +172,7 @@ class Moead:
             is_behind[well_spread(np.where(violations[:, None] == 0, costs, np.nan), self.size)] = False
         best, rest = np.split(np.lexsort((scaled.sum(axis=1), violations, is_behind)), [self.size])
         rows, places = linear_sum_assignment((scaled[best, :, None] - own.anchors).max(axis=1))
-        for row, place in zip(best[rows], places, strict=True):
+        for row, place in zip(best[rows], places.tolist(), strict=True):
             seat(own, place, points[row], costs[row], violations[row])
         offer(own, self._reserve, points[rest], costs[rest], violations[rest])
         self._is_started, self._sample = True, []
@@ -206,7 +206,7 @@ def _mixture(record: Floats) -> Floats:
     chances, total = np.zeros(record.shape[1]), 0.0
     for operator in MIXED:
         chances[operator] = record[GAINS, operator] / (record[USES, operator] + 1e-9) + 1e-300
-        total += chances[operator]
+        total += float(chances[operator])
     for operator in MIXED:
         chances[operator] = _LEAST_SHARE + (1.0 - _LEAST_SHARE * len(MIXED)) * chances[operator] / total
     return chances
