@@ -55,7 +55,7 @@ def front(device: str = "cpu") -> None:
     fronts = {
         "standing still": np.array([standing]),
         "random, mean": np.mean(random, axis=0, keepdims=True),
-        "random, luckiest episodes": moocore.filter_dominated(random, maximise=True),
+        "random, luckiest episodes": moocore.filter_dominated(np.array(random), maximise=True),
         "trained": found.front,
     }
     for name, points in fronts.items():

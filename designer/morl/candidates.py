@@ -41,7 +41,7 @@ class Candidates:
     def __post_init__(self) -> None:
         self._archive = Archive(1 if self.utility else self.task.objectives)
         self._known: dict[bytes, Floats] = {}
-        self.points = np.empty((0, self.task.objectives))
+        self.points = self._firsts = np.empty((0, self.task.objectives))
         self.latest: Policy | None = None
 
     @property
@@ -72,7 +72,7 @@ class Candidates:
     def audition(self, policy: Policy) -> None:
         """A cheaper offer, for policies of which most are poor: one that loses the first episode is out."""
         first = self._played(policy, self.seeds[:1])
-        if not self.utility and any((each.returns[0] >= first.returns[0]).all() for each in self.entries):
+        if not self.utility and (self._firsts >= first.returns).all(axis=1).any():
             return
         rest = self._played(policy, self.seeds[1:])
         self._add(Entry(policy, np.vstack([first.returns, rest.returns]), max(first.length, rest.length)))
@@ -112,3 +112,4 @@ class Candidates:
         scores = self.utility(entry.returns)[:, None] if self.utility else entry.returns
         if self._archive.add(-scores.mean(axis=0, keepdims=True), np.array([entry])):
             self.points = np.array([entry.returns.mean(axis=0)]) if self.utility else self.scores
+            self._firsts = np.array([each.returns[0] for each in self.entries])

@@ -12,6 +12,7 @@ from designer.morl.teams.centralised import Centralised
 # Mutation finds its way among about this many parameters of a linear policy.
 _MOST_EVOLVED_PARAMETERS = 80
 _TRADE_OFFS = 10
+_MOST_EPISODES = 40_000
 
 
 class _Traits(NamedTuple):
@@ -62,6 +63,8 @@ def choose_method(settings: MorlSettings, task: Task, profile: Profile, *, has_o
         raise ValueError(f"only mappo trains on a GPU, and the learner here is {learner}")
     traits = _LEARNERS[learner]
     steps = settings.steps or traits.steps
+    if settings.steps is None and learner not in ("pareto-q", "mappo"):
+        steps = min(steps, round(_MOST_EPISODES * profile.mean_length))
     if asked and (has_one_goal or learner == "pareto-q"):
         reason = "a known utility under ESR" if has_one_goal else "pareto-q"
         raise ValueError(f"{reason} needs no weight vectors, so leave out {' and '.join(asked)}")

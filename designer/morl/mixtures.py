@@ -30,7 +30,7 @@ def best_lottery(
         trial = chances + _SMALLEST_MOVE ** generator.random() ** 2 * (pull - chances)
         if (value := utility(trial @ points)) > best + 1e-12 * abs(best):
             chances, best = trial, value
-    kept = np.flatnonzero(chances > _SMALLEST_MOVE)
+    kept = np.flatnonzero(chances > _SMALLEST_MOVE).tolist()
     if len(kept) == 1:
         return policies[kept[0]]
     return Lottery([policies[row] for row in kept], chances[kept] / chances[kept].sum())

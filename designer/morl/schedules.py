@@ -56,7 +56,7 @@ def supporting_weights(
     corners = generator.permutation(corner_weights(front))[: _CORNERS_RATED_PER_WEIGHT * len(weights)]
     if len(corners) > len(weights):
         known, bounds = (tried @ front.T).max(axis=1), [(None, best + 1.0) for best in front.max(axis=0)]
-        hopes = np.array([-linprog(-corner, tried, known, bounds=bounds).fun for corner in corners])
+        hopes = -np.array([linprog(-corner, tried, known, bounds=bounds).fun for corner in corners])
         gains = (hopes - (corners @ front.T).max(axis=1)).round(9)
         corners = corners[np.argsort(-gains, kind="stable")[: len(weights)]]
     moved, free = weights.copy(), list(range(len(weights)))

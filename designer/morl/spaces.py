@@ -70,7 +70,7 @@ class DiscreteActions:
         return (np.reshape(digits[::-1], self._space.shape) + self._start).astype(self._space.dtype)
 
     def draw(self, generator: np.random.Generator) -> Choice:
-        return joint_index((generator.integers(size) for size in self.sizes), self.sizes)
+        return joint_index((int(generator.integers(size)) for size in self.sizes), self.sizes)
 
 
 class ContinuousActions:

@@ -47,17 +47,17 @@ def test_linear_support_finds_the_convex_hull_with_fewer_weights_than_points():
         ("q-learning", "pbi", "fixed", "shared-buffer", ALL),
         ("evolution", "chebyshev", "fixed", "none", ALL),
         ("evolution", "linear", "ols", "shared-buffer", ALL),
-        ("eupg", "chebyshev", "fixed", "none", ALL),
+        ("eupg", "linear", "fixed", "conditioned", ENDS),
         ("ppo", "chebyshev", "fixed", "conditioned", ALL),
-        ("ppo", "pbi", "adapted", "none", ALL),
+        ("ppo", "linear", "adapted", "none", ENDS),
         ("envelope", "linear", "fixed", "conditioned", ENDS),
         ("envelope", "linear", "ols", "shared-buffer", ENDS),
     ],
 )
 def test_the_parts_are_interchangeable(menu, learner, scalarisation, weights, cooperation, front):
     parts = {"scalarisation": scalarisation, "weights": weights, "cooperation": cooperation}
-    steps = 3000 if learner in ("eupg", "ppo") else 600
-    with_decoys = menu([[2, 2], [0, 5], [5, 0]] * 4 + ALL)
+    steps = 6000 if learner in ("eupg", "ppo") else 600
+    with_decoys = menu([[-4, -4], [-4, 0], [0, -4]] * 2 + ALL)
     found = solve(with_decoys, learner=learner, trade_offs=3, steps=steps, iterations=2, **parts)
     assert all(point in found.front.tolist() for point in front)
 

@@ -76,16 +76,14 @@ def test_teams_in_a_batch_fly_as_they_would_alone():
 def test_trained_drones_beat_standing_still_in_each_objective(device, tmp_path):
     if device == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a CUDA device")
-    steps = 70_000 if device == "cpu" else 200_000
-    found = solve(
-        "surround-pair-v0", gamma=1, max_steps=20, trade_offs=2, steps=steps, iterations=2, device=device
-    )
-    # Standing still gives (0, 20).
-    assert (found.front.max(axis=0) > [0.3, 50]).all()
+    arena = {"starts": [[-2, -2, 2], [2, 2, 2]], "target": [0, 0, 2], "size": 5}
+    settings = {"gamma": 1, "max_steps": 8, "trade_offs": 2, "iterations": 2, "device": device}
+    found = solve("surround-v0", options=arena, steps=40_000 if device == "cpu" else 120_000, **settings)
+    # Standing still gives (0, 45.3). Flying straight in gives 2.26, and straight out about 66.
+    assert (found.front.max(axis=0) > [1.0, 49]).all()
     found.save(tmp_path)
-    np.testing.assert_allclose(
-        PolicySet.load(tmp_path).replay(0, "surround-pair-v0").returns[0], found.front[0]
-    )
+    replayed = PolicySet.load(tmp_path).replay(0, "surround-v0", options=arena)
+    np.testing.assert_allclose(replayed.returns[0], found.front[0])
 
 
 @pytest.mark.parametrize("learner", ["mappo", "q-learning"])

@@ -48,7 +48,7 @@ class Envelope:
         epsilon = max(1 - turn.progress / _EXPLORING_SHARE, _LEAST_EPSILON)
         end, owed = self.task.steps + turn.steps, 0
         while self.task.steps < end:
-            owed += self._play(goals[generator.integers(len(goals))], epsilon, generator)
+            owed += self._play(goals[int(generator.integers(len(goals)))], epsilon, generator)
             updates, owed = divmod(owed, _STEPS_PER_UPDATE)
             for _ in range(updates):
                 drawn = torch.from_numpy(generator.permutation(weights)[:_WEIGHTS_PER_BATCH])

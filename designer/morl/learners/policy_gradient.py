@@ -36,10 +36,15 @@ _VARIANTS = {
     "eupg": _Variant(Update(1, 1, 5e-3, 0.01), 1.0, 4),
     "ppo": _Variant(Update(4, 2, 2e-3, 0.01), 0.95, 1),
 }
-# A batch is full at the first of these two limits.
-_BATCH_EPISODES, _BATCH_STEPS = 32, 1500
+# A batch has this many episodes, as far as that keeps it within these steps.
+_BATCH_EPISODES, _FEWEST_BATCH_STEPS, _MOST_BATCH_STEPS = 32, 200, 1500
 _LAST_RATE_SHARE = 0.1
 _LEAST_VARIANCE = 0.005
+
+
+def _is_full(episodes: int, steps: int) -> bool:
+    enough = _FEWEST_BATCH_STEPS if episodes >= _BATCH_EPISODES else _MOST_BATCH_STEPS
+    return episodes >= 2 and steps >= enough
 
 
 class PolicyGradient:
@@ -71,10 +76,10 @@ class PolicyGradient:
         end, must_whiten = self.task.steps + turn.steps, self._whitens
         while self.task.steps < end:
             played: list[tuple[Episode, Goal]] = []
-            full = self.task.steps + _BATCH_STEPS
-            while len(played) < 2 or (self.task.steps < full and len(played) < _BATCH_EPISODES):
+            start = self.task.steps
+            while not _is_full(len(played), self.task.steps - start):
                 goal, seed = (
-                    goals[turn.generator.integers(len(goals))],
+                    goals[int(turn.generator.integers(len(goals)))],
                     int(turn.generator.integers(SEED_RANGE)),
                 )
                 played += [(self._play(goal, seed, turn.generator), goal) for _ in range(self._siblings)]
