@@ -1,12 +1,14 @@
 """The ranking table of Blot et al. (LION 2018) for up to 100 jobs, rerun at equal evaluations.
 
-Runs that are stored are not repeated: delete results/flowshop/study.tsv to make all anew (7 CPU minutes).
+With --uncapped, a core run does not stop at n² evaluations. Runs that are stored in results/flowshop are
+not repeated: delete a study's file to make all anew, in 6 CPU minutes.
 
-Run: OMP_NUM_THREADS=1 python benchmarks/flowshop_study.py FOLDER
+Run: OMP_NUM_THREADS=1 python benchmarks/flowshop_study.py FOLDER [--uncapped]
 """
 
 import csv
 import sys
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -14,10 +16,9 @@ import numpy as np
 from flowshop_instances import BUDGET, RESULTS, Instance, read_instances
 from scipy import stats
 
-from designer.permutation import FlowShop, solve
+from designer.permutation import APPROACHES, FlowShop, solve
 from modular_ec.compiled import Floats, Integers
 
-STORE = RESULTS / "study.tsv"
 SEEDS, MOST_JOBS, SIGNIFICANCE = (0, 1), 100, 0.05
 # The published ranks on 20, 50 and 100 jobs, each with 5, 10 and 20 machines.
 PUBLISHED = {
@@ -47,26 +48,29 @@ PUBLISHED = {
         "greedy_2": "111 111 111",
     },
 }
-APPROACHES = list(dict.fromkeys(["default", *(name for group in PUBLISHED.values() for name in group)]))
+NAMES = list(dict.fromkeys(["default", *(name for group in PUBLISHED.values() for name in group)]))
 
 
-def measure(instances: dict[str, Instance]) -> dict[str, Floats]:
+def measure(instances: dict[str, Instance], *, is_uncapped: bool) -> dict[str, Floats]:
     """By approach: (sizes, runs, 3) with the hypervolume and the gaps of both ends."""
     stored = {}
-    with STORE.open("a+", newline="") as file:
+    with (RESULTS / ("study-uncapped.tsv" if is_uncapped else "study.tsv")).open("a+", newline="") as file:
         file.seek(0)
         for approach, name, seed, *values in csv.reader(file, delimiter="\t"):
             stored[approach, name, int(seed)] = [float(value) for value in values]
-        for approach, (name, instance), seed in product(APPROACHES, instances.items(), SEEDS):
+        for approach, (name, instance), seed in product(NAMES, instances.items(), SEEDS):
             if (approach, name, seed) not in stored:
-                front = solve(FlowShop(instance.times), budget=BUDGET, seed=seed, settings=approach).costs
+                settings = APPROACHES[approach]
+                if is_uncapped and approach != "default":
+                    settings = replace(settings, core_evaluations=BUDGET)
+                front = solve(FlowShop(instance.times), budget=BUDGET, seed=seed, settings=settings).costs
                 values = [round(instance.hypervolume(front), 6), *instance.gaps(front).round(3)]
                 print(approach, name, seed, *values, sep="\t", file=file, flush=True)
                 stored[approach, name, seed] = values
     sizes = len({instance.size for instance in instances.values()})
     return {
         approach: np.reshape([stored[approach, *run] for run in product(instances, SEEDS)], (sizes, -1, 3))
-        for approach in APPROACHES
+        for approach in NAMES
     }
 
 
@@ -90,7 +94,7 @@ def main() -> None:
     instances = {
         name: each for name, each in read_instances(Path(sys.argv[1])).items() if len(each.times) <= MOST_JOBS
     }
-    results = measure(instances)
+    results = measure(instances, is_uncapped="--uncapped" in sys.argv)
     sizes = list(dict.fromkeys(instance.size for instance in instances.values()))
 
     print("| Comparison | Approach | Ours | Published | Mean, ours | Mean, published | Equal |")
