@@ -6,7 +6,10 @@ import typer
 
 from service.commands.bench import bench
 from service.commands.design import design
+from service.commands.flowshop import flowshop
 from service.commands.modules import modules
+from service.commands.morl import morl
+from service.commands.plan import plan
 from service.commands.run import run
 from service.commands.serve import serve
 from service.commands.train import train
@@ -17,7 +20,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (design, run, modules, serve, train, bench):
+for command in (design, run, modules, serve, train, bench, flowshop, plan, morl):
     app.command()(command)
 
 
