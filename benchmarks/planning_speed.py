@@ -4,8 +4,8 @@ Run: python benchmarks/planning_speed.py DATA DOWNWARD
 
 DATA has DOMAIN/train with SAS files. DOWNWARD is the program `downward/builds/release/bin/downward` of the
 package up-fast-downward, which is GPL and best kept in an environment of its own. Both planners alternate
-among all four heuristics for a second of CPU time, on the tasks at the quartiles of each domain's file sizes.
-Reading and preparing a task are left out on both sides.
+among all four heuristics for half a second of CPU time, on the tasks at the quartiles of each domain's file
+sizes. Reading and preparing a task are left out on both sides.
 """
 
 import re
@@ -22,7 +22,7 @@ from designer.planning.policies import FIXED, SHIPPED_DOMAINS, Policy, resolve_p
 from designer.planning.sas import read_sas
 from designer.planning.search import Search
 
-SECONDS = 1.0
+SECONDS = 0.5
 ALTERNATION = f"eager(alt([single(ff()),single(cg()),single(cea()),single(add())]),max_time={SECONDS})"
 STEPS_BETWEEN_CLOCKS = 64
 

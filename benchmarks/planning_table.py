@@ -10,13 +10,14 @@ domain after domain, so that a part of the run is a fair sample. Every plan is r
 import csv
 import random
 import sys
+from functools import cache
 from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 from planning_training import RESULTS, SEEDS
 
-from designer.planning.heuristics import HEURISTICS, LISTS, prepare, restricted
+from designer.planning.heuristics import CEA, CG, HEURISTICS, LISTS, prepare, restricted
 from designer.planning.limits import Limits
 from designer.planning.memo import Memo, empty_memo
 from designer.planning.policies import FIXED, SHIPPED_DOMAINS, resolve_policy
@@ -40,12 +41,21 @@ def stored(domain: str) -> list[dict[str, str]]:
 def solve(runs: Path, domain: str, problem: Problem, memo: Memo) -> None:
     task, row = problem.read(), [problem.file.stem]
     heuristics = prepare(task, HEURISTICS, Limits())
-    for policy in (*(resolve_policy(runs / f"{domain}-{seed}" / "model") for seed in SEEDS), *FIXED.values()):
+
+    @cache
+    def measures(choice: str | Path) -> tuple[int, int, int]:
+        policy = resolve_policy(choice)
         search = Search(task, restricted(heuristics, policy.heuristics), memo=memo)
         policy.drive(search, STEP_CAP)
         if search.is_solved:
             search.plan()
-        row += map(str, (int(search.is_solved), search.steps, search.expansions))
+        return int(search.is_solved), search.steps, search.expansions
+
+    # Where cg or cea is sure to equal add, its search is add's.
+    stand_ins = {HEURISTICS[k]: "add" for k in (CG, CEA) if heuristics.needs_add[k]}
+    models = [runs / f"{domain}-{seed}" / "model" for seed in SEEDS]
+    for choice in (*models, *(stand_ins.get(name, name) for name in FIXED)):
+        row += map(str, measures(choice))
     with (RESULTS / f"{domain}.tsv").open("a") as file:
         file.writelines("\t".join(line) + "\n" for line in ([row] if file.tell() else [COLUMNS, row]))
 
