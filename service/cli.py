@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from service.commands.bench import bench
+from service.commands.compiling import announcing_compilation
 from service.commands.design import design
 from service.commands.flowshop import flowshop
 from service.commands.modules import modules
@@ -21,7 +22,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (design, run, modules, serve, train, bench, flowshop, plan, morl):
-    app.command()(command)
+    # The service says in its own log that it compiles.
+    app.command()(command if command is serve else announcing_compilation(command))
 
 
 def _print_version(wanted: bool) -> None:
