@@ -1,6 +1,6 @@
 """A fine-tuned model against the shipped one, on instances of the UAV family that training never saw.
 
-evodesigner train runs/uav --family uav --from designer/policies/default --minutes 10
+evodesigner train runs/uav --family uav --from shipped-designer --minutes 10
 python benchmarks/fine_tuning.py runs/uav/model
 """
 
