@@ -4,14 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import cma
-import minionpy
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize
 
 from designer.benchmarking.meter import Meter, Solve
+from designer.extras import needing
 from modular_ec.compiled import Floats
+
+with needing("bench"):
+    import cma
+    import minionpy
 
 FAILED_VALUE = 1e100  # what a peer sees in place of NaN or +inf, which not all of them can rank
 UNLIMITED = 10**9

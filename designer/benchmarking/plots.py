@@ -4,14 +4,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from designer.benchmarking.meter import CHECKPOINTS
 from designer.benchmarking.peers import PEERS
 from designer.benchmarking.scores import HINDSIGHT, Scores
 from designer.benchmarking.solvers import OURS
+from designer.extras import needing
+
+with needing("bench"):
+    from matplotlib import colormaps
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import PercentFormatter
 
 PANEL_INCHES = (5.2, 4.4)
 LEGEND_INCHES = 2.0

@@ -7,13 +7,16 @@ from itertools import product
 from pathlib import Path
 from typing import TypeVar
 
-import cocoex
 import numpy as np
 
 from designer.benchmarking.peers import PEERS
+from designer.extras import needing
 from designer.problems import synthetic
 from designer.problems.problem import Problem
 from designer.problems.realistic import protein, terrain, tuning, uav
+
+with needing("bench"):
+    import cocoex
 
 BBOB_FUNCTIONS = 24
 BBOB_HALF_WIDTH = 5.0

@@ -6,19 +6,22 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from optuna import Study
-from optuna.distributions import BaseDistribution, CategoricalDistribution
-from optuna.samplers import BaseSampler, TPESampler
-from optuna.search_space import IntersectionSearchSpace
-from optuna.study import StudyDirection
-from optuna.trial import FrozenTrial, TrialState
 
 from designer.designs import DesignChoice, resolve_design
+from designer.extras import needing
 from designer.inputs import checked_seed
 from designer.optimizer import Optimizer, Trial
 from designer.policies.model import ModelChoice
 from designer.variables import Categorical, Integer, Real, Variable
 from modular_ec.evaluator import checked_count
+
+with needing("optuna"):
+    from optuna import Study
+    from optuna.distributions import BaseDistribution, CategoricalDistribution
+    from optuna.samplers import BaseSampler, TPESampler
+    from optuna.search_space import IntersectionSearchSpace
+    from optuna.study import StudyDirection
+    from optuna.trial import FrozenTrial, TrialState
 
 Distributions = dict[str, BaseDistribution]
 

@@ -3,6 +3,8 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+from designer.extras import needing
+
 if TYPE_CHECKING:
     from designer.morl.policy_set import PolicySet
     from designer.morl.solver import solve
@@ -15,5 +17,6 @@ _HOMES = {"PolicySet": "policy_set", "solve": "solver"}
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
-        return resolve_name(f"{__name__}.{_HOMES[name]}:{name}")
+        with needing("morl"):
+            return resolve_name(f"{__name__}.{_HOMES[name]}:{name}")
     raise AttributeError(name)

@@ -9,12 +9,12 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import or_, select
 
+from designer.extras import install_advice, is_installed
 from designer.training.targets import TARGETS
 from service.api.bodies import Label, RequestModel, described_body, json_body
 from service.api.context import Database, ServiceSettings
 from service.api.paging import LARGEST_PAGE, Page, Paging
 from service.api.problems import ProblemError, documented
-from service.commands.errors import install_advice
 from service.jobs import offers
 from service.jobs.queue import JobQueue, QueueFullError
 from service.json_text import utf8_json
@@ -91,7 +91,7 @@ def training_options(settings: ServiceSettings) -> TrainingOptions:
     """What a job can name on this server."""
     targets = []
     for name, target in TARGETS.items():
-        installed = offers.is_installed(target.extra)
+        installed = is_installed(target.extra)
         limits = resolve_name(target.recipe_class).JOB_LIMITS if installed else {}
         targets.append({"name": name, "summary": target.summary, "installed": installed, "limits": limits})
     problems = sorted(offers.problem_sets(settings.data_dir))
@@ -115,7 +115,7 @@ def submit_job(
 ) -> TrainingJob:
     """Queue a job. Its model is used only where a request names it, or once it is promoted."""
     target = TARGETS[asked.target]
-    if not offers.is_installed(target.extra):
+    if not is_installed(target.extra):
         raise ProblemError(422, f"This server cannot train {asked.target}. {install_advice(target.extra)}")
     try:
         if len(utf8_json(asked.recipe)) > LARGEST_RECIPE:

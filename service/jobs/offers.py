@@ -2,7 +2,6 @@
 
 from functools import cache
 from importlib.metadata import entry_points
-from importlib.util import find_spec
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -12,16 +11,6 @@ from designer.training.targets import Target
 
 FAMILY_GROUP = "evodesigner.families"
 PROBLEM_SETS = "planning-problems"
-
-_MODULES_OF_EXTRA = {
-    "train": ("torch", "transformers", "onnx", "onnxscript"),
-    "morl": ("torch", "mo_gymnasium"),
-    "ray": ("ray",),
-}
-
-
-def is_installed(extra: str) -> bool:
-    return all(find_spec(module) for module in _MODULES_OF_EXTRA[extra])
 
 
 @cache

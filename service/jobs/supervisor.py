@@ -11,13 +11,13 @@ from threading import Event, Thread
 from loky import cpu_count
 from sqlalchemy import Engine
 
+from designer.extras import install_advice, is_installed
 from designer.training.cluster import ray_host
 from designer.training.stage import MODEL
 from designer.training.targets import TARGETS
-from service.commands.errors import install_advice
 from service.jobs.attempt import SECONDS_TO_SAVE, Attempt
 from service.jobs.messages import RUN, Ending, Order, Outcome
-from service.jobs.offers import is_installed, local_settings
+from service.jobs.offers import local_settings
 from service.jobs.queue import Job, JobQueue
 from service.models.archives import extract, files_in, pack
 from service.models.store import ModelStore

@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, suppress
 from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, NoReturn
 
+from designer.extras import MissingExtraError
 from service.jobs.messages import RUN, SILENCE_SECONDS, Ending, Order, Outcome, Progress, Saved
 from service.models.archives import files_in, pack
 
@@ -35,7 +36,7 @@ def work(order: Order, supervisor: Connection) -> None:
             ending = Ending(Outcome.FINISHED)
         except KeyboardInterrupt:
             ending = Ending(Outcome.PAUSED)
-        except ValueError as error:
+        except (ValueError, MissingExtraError) as error:
             ending = Ending(Outcome.REFUSED, _last_line(error), traceback.format_exc())
         except Exception as error:
             ending = Ending(

@@ -4,10 +4,13 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from hpo_benchmarks import HPOBench, HPOLib
 
+from designer.extras import needing
 from designer.problems.problem import Problem
 from modular_ec.compiled import Floats, Integers, kernel
+
+with needing("bench"):
+    from hpo_benchmarks import HPOBench, HPOLib
 
 BUDGET = 2000
 FITTED_BOX = (0.0, 1.0)  # where HPO-B's surrogates were fitted

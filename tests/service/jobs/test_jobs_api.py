@@ -2,6 +2,7 @@
 
 import pytest
 
+from designer import extras
 from service.jobs import offers, queue
 from service.jobs.messages import Progress
 
@@ -41,7 +42,7 @@ def test_a_faulty_job_is_refused_with_its_cause(client, body, cause):
 
 
 def test_without_the_extra_a_job_is_refused_with_the_install_command(client, monkeypatch):
-    monkeypatch.setattr(offers, "find_spec", lambda module: module != "torch")
+    monkeypatch.setattr(extras, "find_spec", lambda module: module != "torch")
     response = client.post(JOBS, json={})
     assert response.status_code == 422 and "pip install '.[train]'" in response.json()["detail"]
     assert not client.get("/v1/training-options").json()["targets"][0]["installed"]
