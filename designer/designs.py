@@ -15,7 +15,6 @@ from designer.opening import Opening
 from designer.policies.composer import compose
 from designer.policies.model import Model, ModelChoice, resolve_model
 from modular_ec import Evaluator, Workflow, preset
-from modular_ec.evaluator import checked_count
 from modular_ec.module_types import Operator
 from modular_ec.workflow import check_version, first_of
 
@@ -100,7 +99,7 @@ def design(
     `budget` is the number of new evaluations that it will get, `workers` how many run at once; the rest is
     as in `minimize`. A NaN or infinite value marks a failure. Rows outside `bounds` are left out and noted.
     """
-    domain, workers = Domain(bounds, integrality), checked_count(workers, "workers")
+    domain, workers = Domain(bounds, integrality), inputs.checked_workers(workers)
     opening = Opening(Evaluator(domain.space, budget), np.random.default_rng(0))
     x, values, _, notes = inputs.checked_samples((X, y), domain)
     if not len(x):

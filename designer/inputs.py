@@ -10,6 +10,7 @@ from modular_ec.compiled import Floats
 from modular_ec.evaluator import checked_count
 
 MOST_OBJECTIVES = 50
+MOST_WORKERS = 10_000
 SEVERAL_OBJECTIVES = "; for several objectives, use designer.pareto or n_objectives"
 
 
@@ -35,6 +36,12 @@ def checked_objectives(count: object) -> int:
     if (objectives := checked_count(count, "n_objectives")) > MOST_OBJECTIVES:
         raise ValueError(f"{objectives} objectives are more than the limit of {MOST_OBJECTIVES}")
     return objectives
+
+
+def checked_workers(count: object, name: str = "workers") -> int:
+    if (workers := checked_count(count, name)) > MOST_WORKERS:
+        raise ValueError(f"{name} is {workers:,}, which is more than the limit of {MOST_WORKERS:,}")
+    return workers
 
 
 def checked_maximize(maximize: Any, objectives: int) -> bool | list[bool]:

@@ -72,7 +72,7 @@ class Optimizer:
             design=resolve_design(design),
             samples=inputs.checked_samples(samples, domain, objectives),
             x0=None if x0 is None else domain.row(x0, "x0"),
-            workers=checked_count(workers, "workers"),
+            workers=inputs.checked_workers(workers),
             maximize=inputs.checked_maximize(maximize, objectives),
             noisy=bool(noisy),
         )

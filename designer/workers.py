@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from numbers import Integral
 from typing import Any
 
-from modular_ec.evaluator import checked_count
+from designer.inputs import MOST_WORKERS, checked_workers
 
 Workers = int | Executor
 
@@ -18,11 +18,11 @@ def concurrency_of(workers: Workers, concurrency: int | None) -> int:
     if not isinstance(workers, Executor | Integral):
         raise ValueError(f"workers must be a count or a concurrent.futures.Executor, not {workers!r:.100}")
     if concurrency is not None:
-        return checked_count(concurrency, "concurrency")
+        return checked_workers(concurrency, "concurrency")
     if isinstance(workers, Executor):
         # The standard executors have no public way to tell their size.
-        return getattr(workers, "_max_workers", None) or os.cpu_count() or 1
-    return (os.cpu_count() or 1) if workers == -1 else checked_count(workers, "workers")
+        return min(getattr(workers, "_max_workers", None) or os.cpu_count() or 1, MOST_WORKERS)
+    return (os.cpu_count() or 1) if workers == -1 else checked_workers(workers)
 
 
 @contextmanager

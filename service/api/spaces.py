@@ -1,18 +1,19 @@
 """Search spaces and samples as requests carry them."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import Field, FiniteFloat, TypeAdapter, WithJsonSchema
+from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError, WithJsonSchema
 
 from designer.domain import Domain
+from designer.inputs import MOST_WORKERS
 from designer.variables import Categorical
 from service.api.bodies import FIRST_FAULT, MOST_VARIABLES, WHOLE, RequestModel, refusing_faults
 from service.api.problems import ProblemError, invalid
 from service.design_record import MOST_EVALUATIONS
 from service.json_text import utf8_json
 from service.space_file import VERSION_KEY
-from service.studies.asking import MOST_PENDING
 from service.studies.definition import SearchSpace
 
 MOST_SPACE_KIB = 256
@@ -31,7 +32,7 @@ _VARIABLE = [
 _POINT = [{"type": "array", "items": _SCALAR}, {"type": "object", "additionalProperties": _SCALAR}]
 
 Count = Annotated[int, Field(ge=1, le=MOST_EVALUATIONS), WHOLE]
-Workers = Annotated[int, Field(ge=1, le=MOST_PENDING), WHOLE]
+Workers = Annotated[int, Field(ge=1, le=MOST_WORKERS), WHOLE]
 Numbers = Annotated[list[FiniteFloat], FIRST_FAULT]
 Pair = Annotated[Numbers, Field(min_length=2, max_length=2)]
 # The next two are checked by the code that reads space files, and against the space.
@@ -41,6 +42,8 @@ NamedSpace = Annotated[
 Point = Annotated[Any, WithJsonSchema({"anyOf": _POINT})]
 
 _NUMBERS = TypeAdapter(Numbers)
+_ROWS = TypeAdapter(Annotated[list[Numbers], FIRST_FAULT])
+_ROWS_AT_ONCE = 500  # Other threads run only between two blocks.
 
 
 class SpaceFields(RequestModel):
@@ -71,8 +74,19 @@ def check_size(variables: list[list[float]] | dict[str, Any]) -> None:
 
 def points_of(rows: list[Any], domain: Domain, *place: str) -> Any:
     """The rows at `place` in the body, in a form that the library takes."""
-    checked = [point_of(row, domain, *place, index) for index, row in enumerate(rows)]
-    return checked if domain.names else np.array(checked, float).reshape(len(rows), domain.width)
+    if domain.names:
+        return [point_of(row, domain, *place, index) for index, row in enumerate(rows)]
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        if not _are_rows_of_numbers(block := rows[start : start + _ROWS_AT_ONCE], domain.width):
+            for index, row in enumerate(block, start):
+                point_of(row, domain, *place, index)  # It names the fault.
+    return np.array(rows, float).reshape(len(rows), domain.width)
+
+
+def _are_rows_of_numbers(rows: list[Any], width: int) -> bool:
+    with suppress(ValidationError):
+        return set(map(len, _ROWS.validate_python(rows, strict=True))) == {width}
+    return False
 
 
 def point_of(point: Any, domain: Domain, *place: str | int) -> list[Any]:

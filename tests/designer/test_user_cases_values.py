@@ -162,7 +162,18 @@ def test_a_run_leaves_no_trace(workers, tmp_path, monkeypatch, capfd):
     before = traces()
     with warnings.catch_warnings(action="error"):
         designer.minimize(lambda x: (x @ x, [0.5 - x[0]]), BOX, budget=150, workers=workers)
+    for thread in set(threading.enumerate()) - before[0]:
+        if thread.name == "QueueFeederThread":  # loky tells it to end, but does not wait for that.
+            thread.join(timeout=60)
     assert traces() == before and capfd.readouterr() == ("", "") and not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("option", ["workers", "concurrency"])
+def test_an_absurd_number_of_workers_is_refused(option):
+    with pytest.raises(ValueError, match=f"{option} is 1,000,000,000,000.* limit of 10,000"):
+        designer.minimize(sum, BOX, budget=10, **{option: 10**12})
+    with pytest.raises(ValueError, match="limit of 10,000"):
+        designer.Optimizer(BOX, budget=10, workers=10**12)
 
 
 def test_a_result_is_short_enough_to_read():
