@@ -8,6 +8,7 @@ import numpy as np
 
 from designer.designs import Design, design
 from designer.domain import Domain
+from designer.landscape.description import failure_note
 from designer.policies.model import ModelChoice
 from designer.variables import Categorical, Variable
 from modular_ec.compiled import Floats
@@ -49,7 +50,9 @@ def design_for(
     }
     settings: dict[str, Any] = {"budget": budget, "maximize": maximize, "noisy": noisy, "workers": workers}
     plan = design(columns, y, space, model=model, **settings)
-    plan = replace(plan, notes=(*notes, *plan.notes))
+    # The table's own note has these failures, with their places.
+    known = failure_note(int(np.isnan(y).sum()), len(y))
+    plan = replace(plan, notes=(*notes, *(note for note in plan.notes if note != known)))
     return plan, design_record(
         plan,
         bounds=domain.space.bounds.tolist(),

@@ -53,6 +53,10 @@ def describe(unit_x: ArrayLike, y: ArrayLike) -> Landscape:
     return Landscape({name: float(value) for name, value in found.items() if math.isfinite(value)}, (*notes,))
 
 
+def failure_note(failed: int, given: int) -> str:
+    return f"{failed} of {given} values failed (NaN, infinite or a huge penalty)."
+
+
 def _count_features(sample: TidySample) -> dict[str, float]:
     features = {}
     if sample.given:
@@ -66,7 +70,7 @@ def _count_features(sample: TidySample) -> dict[str, float]:
 def _tidying_notes(sample: TidySample) -> list[str]:
     notes = []
     if sample.failed:
-        notes.append(f"{sample.failed} of {sample.given} values failed (NaN, infinite or a huge penalty).")
+        notes.append(failure_note(sample.failed, sample.given))
     if sample.repeated:
         notes.append(f"{sample.repeated} of {sample.given} rows repeat a point; its median value was used.")
     if sample.distinct > len(sample.y):

@@ -3,15 +3,14 @@
 import csv
 import io
 import math
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from designer.files import write_atomically
 from service.running.attempt import Value
+from service.tables import history_columns
 
-_OWN_COLUMN = re.compile(r"trial|value(_\d+)?|status|seconds|constraint_\d+", re.IGNORECASE)
 # A spreadsheet runs a cell that starts with one of these as a formula.
 _FORMULA_MARKS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -28,13 +27,11 @@ class Row(NamedTuple):
 class HistoryFile:
     def __init__(self, path: Path, names: Sequence[str], objectives: int) -> None:
         self.path, self.constraint_count = path, 0
-        self._value_names = value_names(objectives)
-        self._names = list(map(column_name, names))
+        self._names, self._objectives = names, objectives
 
     def rewrite(self, rows: Iterable[Row], constraint_count: int) -> None:
         self.constraint_count = constraint_count
-        constraints = [f"constraint_{number}" for number in range(1, constraint_count + 1)]
-        header = ["trial", *self._names, *self._value_names, "status", "seconds", *constraints]
+        header = history_columns.header(self._names, self._objectives, constraint_count)
         write_atomically(self.path, _encoded([header, *map(self._cells, rows)]))
 
     def append(self, row: Row) -> None:
@@ -43,16 +40,8 @@ class HistoryFile:
 
     def _cells(self, row: Row) -> list[Any]:
         constraints = row.constraints or [math.nan] * self.constraint_count
-        values = row.value if isinstance(row.value, list) else [row.value] * len(self._value_names)
+        values = row.value if isinstance(row.value, list) else [row.value] * self._objectives
         return [row.trial, *row.point, *values, row.status, row.seconds, *constraints]
-
-
-def column_name(variable: str) -> str:
-    return f"variable_{variable}" if _OWN_COLUMN.fullmatch(variable) else variable
-
-
-def value_names(objectives: int) -> list[str]:
-    return ["value"] if objectives == 1 else [f"value_{number}" for number in range(1, objectives + 1)]
 
 
 def _encoded(rows: Iterable[Iterable[Any]]) -> bytes:

@@ -14,13 +14,12 @@ from designer.domain import Domain
 from designer.inputs import checked_objectives
 from designer.variables import Categorical, Permutation, Variable
 from modular_ec.compiled import Floats
-from service.running.history_file import column_name, value_names
 from service.running.points import ORDER
 from service.tables import read_samples
 from service.tables.formats import read_table
+from service.tables.history_columns import constraint_name, value_names
 from service.tables.roles import has_column
 from service.tables.samples import Samples
-from service.tables.table import Table
 
 _IS_MAXIMISED = {"min": False, "minimize": False, "max": True, "maximize": True}
 
@@ -52,24 +51,21 @@ def samples_in(
     names: list[str | None] = (
         [None] if objectives == 1 and not columns else [*(columns or value_names(objectives))]
     )
-    numbers = takewhile(lambda number: has_column(table, f"constraint_{number}"), count(1))
-    names += (f"constraint_{number}" for number in numbers)
+    names += takewhile(lambda name: has_column(table, name), map(constraint_name, count(1)))
     if isinstance(space, Permutation):
         readings = [read_samples(path, name, [ORDER]) for name in names]
     else:
-        in_table = {_column_name(table, name): each for name, each in space.items()}
-        readings = [read_samples(path, name, space=in_table) for name in names]
+        readings = [read_samples(path, name, space=space) for name in names]
     for note in _notes(readings[:objectives]):
         typer.echo(f"{path.name}: {note}", err=True)
     # Only a last row, taken for a total, can be in one reading and not in another.
     kept = min(len(each.y) for each in readings)
     results = np.column_stack([each.y[:kept] for each in readings])
     samples = replace(readings[0], x=readings[0].x[:kept])
-    points = (
-        _orders(samples, space.size, path)
-        if isinstance(space, Permutation)
-        else _columns(samples, space, table)
-    )
+    if isinstance(space, Permutation):
+        points: Any = _orders(samples, space.size, path)
+    else:
+        points = _columns(samples, space)
     return points, results[:, :objectives], results[:, objectives:]
 
 
@@ -79,19 +75,15 @@ def _notes(readings: list[Samples]) -> list[str]:
     untrue: tuple[str, ...] = (f"Column {ORDER!r} is a category",)
     if len(readings) > 1:
         notes = {f"The objectives are {', '.join(repr(each.objective) for each in readings)}.": None} | notes
-        untrue += ("The objective is", "Ignored the columns")
+        untrue += ("The objective is", "Ignored the columns", "Read a run's history")
     return [note for note in notes if not note.startswith(untrue)]
 
 
-def _column_name(table: Table, name: str) -> str:
-    return column_name(name) if has_column(table, column_name(name)) else name
-
-
-def _columns(samples: Samples, space: Mapping[str, Variable], table: Table) -> dict[str, Any]:
+def _columns(samples: Samples, space: Mapping[str, Variable]) -> dict[str, Any]:
     """A fixed variable needs no column: its lower bound is its value."""
     found = dict(zip(samples.names, samples.x.T, strict=True))
     columns = {
-        name: found.get(_column_name(table, name), np.full(len(samples.x), low))
+        name: found.get(name, np.full(len(samples.x), low))
         for name, low in zip(space, Domain(space).space.bounds[:, 0], strict=True)
     }
     return {

@@ -12,6 +12,7 @@ TOTAL = re.compile(r"((grand|sub)[ -]?)?totals?\b.*|sum(me)?:?|gesamt:?", re.IGN
 STATISTIC = re.compile(
     r"(mean|average|avg|median|min(imum)?|max(imum)?|std|stdev|sd|count|best):?", re.IGNORECASE
 )
+WRITTEN_ORDER = re.compile(r"[\[(]?\d+([ ,]+\d+)+[\])]?")
 
 Sheet = dict[int, Row]  # by position in the file
 
@@ -64,6 +65,11 @@ def _numeric_columns(top: Sheet) -> list[int]:
     return [index for index, count in enumerate(counts) if 3 * count > most]
 
 
+def _is_wording(cell: Cell) -> bool:
+    """An order, such as "2 0 1", is text too, but its row is a sample even if that has no value."""
+    return is_text(cell) and not WRITTEN_ORDER.fullmatch(str(cell).strip())
+
+
 def _cells(row: Row, indices: list[int]) -> Row:
     return [row[index] for index in indices if index < len(row)]
 
@@ -85,7 +91,7 @@ def _find_header(top: Sheet, numeric: list[int]) -> tuple[int | None, list[int]]
         if 2 * number_count > len(numeric) and not any(map(is_text, cells)):
             break
         before_samples.append(position)
-        if number_count == 0 and any(map(is_text, row)):
+        if number_count == 0 and any(map(_is_wording, row)):
             wordy.append(position)
 
     candidates = [position for position in wordy if _names_columns(top[position], numeric)]
@@ -122,7 +128,7 @@ def _remove_other_rows(sheet: Sheet, header: Row, numeric: list[int]) -> dict[st
             totals.append(position)
         elif (
             (at_the_end or label[0] == "#")
-            and is_text(label)
+            and _is_wording(label)
             and not any(map(is_number, _cells(row, numeric)))
         ):
             remarks.append(position)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from service.tables.history_columns import column_name, value_columns
 from service.tables.numbers import is_blank, is_number, is_text
 from service.tables.table import Table
 
@@ -19,8 +20,6 @@ BOOKKEEPING = re.compile(
     r"|(row|run|trial|sample|iter(ation)?|eval(uation)?|experiment)([ _]?(id|#|n[or]\.?|number|index))?"
 )
 NUMBER_WITH_UNIT = re.compile(r"[^\w\s]{0,2}\s?[-+]?\d[\d.,]*([eE][-+]?\d+)?\s?[^\d\s]{0,8}")
-# In the history of `evodesigner run`, the variables stand between these columns.
-HISTORY_START, HISTORY_RESULTS = "trial", ["value", "status", "seconds"]
 MOST_LABELS = 30
 
 
@@ -36,9 +35,9 @@ class Roles(NamedTuple):
 def choose_columns(table: Table, objective: str | None, variables: Sequence[str] | None) -> Roles:
     """Adds notes on the choice to the table."""
     target = _find(table, objective) if objective is not None else None
-    if (results := _history_results(table)) is not None:
-        return _history_roles(table, results, target, variables)
-    chosen = [_find(table, name) for name in variables] if variables is not None else None
+    chosen = [_find_variable(table, name) for name in variables] if variables is not None else None
+    if values := value_columns([_key(name) for name in table.names]):
+        return _history_roles(table, values, target, chosen)
     if target is None:
         target = _default_objective(table, [i for i in range(len(table.names)) if i not in (chosen or ())])
     else:
@@ -57,22 +56,16 @@ def has_column(table: Table, name: str) -> bool:
     return _key(name) in map(_key, table.names)
 
 
-def _history_results(table: Table) -> int | None:
-    """If the table is a run's history, the index of its column of values."""
-    keys, width = [_key(name) for name in table.names], len(HISTORY_RESULTS)
-    starts = [index for index in range(2, len(keys)) if keys[index : index + width] == HISTORY_RESULTS]
-    return starts[-1] if starts and keys[0] == HISTORY_START else None
+def _find_variable(table: Table, name: str) -> int:
+    """A history puts a prefix before a variable's name that is one of its own."""
+    return _find(table, column_name(name) if has_column(table, column_name(name)) else name)
 
 
-def _history_roles(table: Table, results: int, target: int | None, variables: Sequence[str] | None) -> Roles:
-    target = results if target is None else target
-    if variables is None:
-        chosen = [index for index in range(1, results) if index != target]
-    else:  # A history puts a prefix before a variable's name that is one of its own.
-        chosen = [
-            _find(table, f"variable_{name}" if f"variable_{name}" in table.names else name)
-            for name in variables
-        ]
+def _history_roles(table: Table, values: range, target: int | None, chosen: list[int] | None) -> Roles:
+    if target is None:
+        target = _only_objective(table, values)
+    if chosen is None:
+        chosen = [index for index in range(1, values.start) if index != target]
     _check_choice(table, target, chosen)
     unused = ", ".join(repr(name) for index, name in enumerate(table.names) if index not in (target, *chosen))
     table.notes.append(f"Read a run's history: the objective is {table.names[target]!r}. Ignored {unused}.")
@@ -133,6 +126,13 @@ def _holds_categories(table: Table, index: int) -> bool:
     return 1 < len(set(labels)) <= min(MOST_LABELS, len(labels) / 2) and 10 * len(labels) >= 9 * len(cells)
 
 
+def _only_objective(table: Table, candidates: Sequence[int]) -> int:
+    if len(candidates) > 1:
+        names = " or ".join(repr(table.names[index]) for index in candidates)
+        raise ValueError(f"the objective could be {names}. Name it (the option 'objective').")
+    return candidates[0]
+
+
 def _default_objective(table: Table, free: list[int]) -> int:
     keys = [_key(name) for name in table.names]
     usable = [
@@ -146,12 +146,9 @@ def _default_objective(table: Table, free: list[int]) -> int:
         if CUSTOMARY_OBJECTIVE.fullmatch(keys[index])
         and PRECEDING_LETTER.get(keys[index]) not in keys[:index]
     ]
-    if len(customary) > 1:
-        names = " or ".join(repr(table.names[index]) for index in customary)
-        raise ValueError(f"the objective could be {names}. Name it (the option 'objective').")
     if not usable:
         raise ValueError(f"no column of numbers is left as the objective among {_all_names(table)}. Name it.")
-    target = (customary or usable)[-1]
+    target = _only_objective(table, customary) if customary else usable[-1]
     _require_name(table, target)
     reason = "by its customary name" if customary else "the last column of numbers"
     table.notes.append(f"The objective is {table.names[target]!r}, {reason}.")

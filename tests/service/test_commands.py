@@ -112,6 +112,15 @@ def test_bad_input_gets_its_cause_and_status_2(arguments, cause, monkeypatch):
     assert cause in result.stderr
 
 
+@pytest.mark.parametrize(("penalty", "reports"), [("7", 0), ("1e300", 1)])
+def test_failures_are_counted_again_only_if_the_table_did_not_show_them_all(tmp_path, penalty, reports):
+    rows = [f"{n / 7},{n * n % 11 / 3},{n}" for n in range(20)]
+    (tmp_path / "runs.csv").write_text("\n".join(["a,b,y", *rows, "0.5,0.5,nan", f"0.6,0.5,{penalty}"]))
+    notes = printed_json("design", str(tmp_path / "runs.csv"))["notes"]
+    assert "1 of 22 samples have no finite result: line 22." in notes
+    assert sum("values failed" in note for note in notes) == reports
+
+
 def test_the_output_never_replaces_the_samples(tmp_path):
     path = tmp_path / "runs.csv"
     path.write_bytes(REACTOR.read_bytes())

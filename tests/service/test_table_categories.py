@@ -90,7 +90,7 @@ def test_a_history_as_a_run_writes_it_matches_the_runs_space(tmp_path):
     space = {"value": Real(-1, 1), "flag": Categorical(["-O2", "none", True])}
     points = [(-0.5, "-O2"), (0.25, "none"), (1e-9, True)]
     rows = [Row(trial, point, trial + 0.5, "ok", 0.1, [-1.0]) for trial, point in enumerate(points)]
-    HistoryFile(tmp_path / "history.csv", list(space)).rewrite(rows, 1)
+    HistoryFile(tmp_path / "history.csv", list(space), 1).rewrite(rows, 1)
     samples = read_samples(tmp_path / "history.csv", space=space)
     assert samples.x.tolist() == [[-0.5, 0], [0.25, 1], [1e-9, 2]]
     assert samples.y.tolist() == [0.5, 1.5, 2.5]

@@ -110,6 +110,22 @@ def test_json_layouts(read, document):
     assert_example(read(json.dumps(document), ".json"))
 
 
+def test_a_history_of_several_objectives_needs_one_named(read):
+    rows = [f"{n},{n % 3},{n * n},{n + 0.5},{-n},ok,0.{n},-1" for n in range(5)]
+    text = "\n".join(["trial,a,variable_seconds,value_1,value_2,status,seconds,constraint_1", *rows])
+    with pytest.raises(ValueError, match="could be 'value_1' or 'value_2'"):
+        read(text)
+    samples = read(text, objective="value_2")
+    assert (samples.names, samples.y.tolist()) == (("a", "variable_seconds"), [0, -1, -2, -3, -4])
+
+
+@pytest.mark.parametrize("failure", ["", "failed"])
+def test_orders_without_a_value_are_neither_titles_nor_remarks(read, failure):
+    text = f"order,value\n0 1 2,{failure}\n1 0 2,4\n2 0 1,5\n2 1 0,{failure}\n"
+    samples = read(text, variables=["order"])
+    np.testing.assert_array_equal(samples.y, [np.nan, 4, 5, np.nan])
+
+
 def test_matrices_become_numbered_variables(read, tmp_path):
     request = {"y": Y, "x": X, "bounds": [[0, 1], [0, 1]], "budget": 9}
     assert_example(read(json.dumps(request), ".json"), ("x1", "x2"))
