@@ -61,6 +61,7 @@ def design(
     ] = None,
 ) -> None:
     """Design an optimiser from samples. Prints the design as JSON, and its tree and notes on stderr."""
+    from designer.files import write_atomically
     from service.sample_space import space_of
     from service.space_file import read_space
     from service.table_design import design_for
@@ -71,6 +72,8 @@ def design(
             raise ValueError("--space gives the variables and their bounds: drop --bounds and --variables.")
         if output and output.exists() and any(path and output.samefile(path) for path in (table, space_file)):
             raise ValueError(f"--output would overwrite the input {output}. Name another file.")
+        if output and not output.parent.is_dir():
+            raise ValueError(f"the folder {output.parent} for --output does not exist.")
         space = read_space(space_file) if space_file else None
         names = [name for listing in variables for name in listing.split(",")] if variables else None
         samples = read_samples(table, objective, names, decimal=decimal, space=space)
@@ -82,7 +85,7 @@ def design(
         )
         text = json.dumps(record, indent=2, allow_nan=False)
         if output:
-            output.write_text(text + "\n", encoding="utf-8")
+            write_atomically(output, f"{text}\n".encode())
     typer.echo("\n".join([*plan.notes, plan.workflow.tree()]), err=True)
     if not output:
         typer.echo(text)
