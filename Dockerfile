@@ -1,11 +1,12 @@
 FROM python:3.11-slim AS build
 ARG EXTRAS=train,postgres
+ARG TORCH_INDEX
 ENV PATH=/opt/venv/bin:$PATH PIP_NO_CACHE_DIR=1 PIP_CONSTRAINT=/source/constraints.txt
 WORKDIR /source
 
-# PyPI's torch brings several gigabytes of CUDA, and jobs train on the CPU.
+# The default torch brings several gigabytes of CUDA, and jobs train on the CPU. See docs/deployment.md.
 COPY constraints.txt ./
-RUN python -m venv /opt/venv && pip install --index-url https://download.pytorch.org/whl/cpu torch
+RUN python -m venv /opt/venv && if [ -n "$TORCH_INDEX" ]; then pip install --index-url "$TORCH_INDEX" torch; fi
 
 COPY . .
 RUN pip install ".[${EXTRAS}]"

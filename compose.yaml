@@ -1,7 +1,9 @@
 # The service on PostgreSQL. See docs/deployment.md.
 services:
   evodesigner:
-    build: .
+    build:
+      context: .
+      args: [TORCH_INDEX]
     init: true
     restart: unless-stopped
     stop_grace_period: 50s # Requests get 20 s to finish, and then training jobs 25 s to save.

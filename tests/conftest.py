@@ -29,6 +29,13 @@ def chromium():
 
 
 @pytest.fixture(scope="session")
+def curl_and_jq():
+    for program in ("curl", "jq"):
+        if not shutil.which(program):
+            _missing(program)
+
+
+@pytest.fixture(scope="session")
 def _postgres_server():
     """The URL of a throwaway cluster on loopback, without a database name."""
     import psycopg

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import socket
 import subprocess
 import threading
@@ -192,7 +191,7 @@ def test_a_dropped_table_is_read_with_the_options_and_a_refusal_is_explained(pag
     assert design["id"] not in api.get("/designs").text
 
 
-@pytest.mark.skipif(not (shutil.which("jq") and shutil.which("curl")), reason="needs curl and jq")
+@pytest.mark.usefixtures("curl_and_jq")
 def test_the_copied_commands_tell_only_what_the_users_program_prints(page, api, tmp_path):
     study = new_study(api, budget=3)
     page.goto(study)
