@@ -39,11 +39,6 @@ def normalised_igd(costs: Floats, front: Floats) -> float:
     return igd(costs / span, front / span)
 
 
-def expected_utility(costs: Floats, weights: Floats) -> float:
-    """The mean, over linear `weights`, of the best utility on offer. A utility is a negated cost."""
-    return -float((weights @ costs.T).min(axis=1).mean())
-
-
 @kernel
 def _igd(costs: Floats, front: Floats) -> float:
     """Training takes it at every generation, and moocore's loop is not vectorised."""

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, pdist
 
-from modular_ec.multiobjective.indicators import expected_utility, hypervolume, igd, normalised_igd
+from modular_ec.multiobjective.indicators import hypervolume, igd, normalised_igd
 from modular_ec.multiobjective.pareto import Archive, dominates, non_dominated, well_spread
 from modular_ec.multiobjective.scalarisers import chebyshev, linear, pbi
 from modular_ec.multiobjective.weights import lattice, neighbourhoods, spread_weights
@@ -131,7 +131,6 @@ def test_indicators_by_hand_and_against_their_definitions():
     costs = np.array([[1.0, 3], [2, 1], [5, 0], [np.nan, 0]])
     assert hypervolume(costs, [4, 4]) == 7
     assert hypervolume(costs, 0) == 0
-    assert expected_utility(costs[:3], np.array([[1, 0], [0.5, 0.5]])) == -1.25
     points, front = sphere(12, 7), sphere(40, 7, 1)
     assert hypervolume(points, 1.1) == pytest.approx(moocore.hypervolume(points, ref=1.1), rel=0.01)
     assert igd(points, front) == pytest.approx(cdist(front, points).min(axis=1).mean())
