@@ -21,6 +21,6 @@ def test_a_link_leads_to_the_new_content(tmp_path):
 
 def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
-    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
         write_atomically(pipe, b"new")
         assert pipe.is_fifo() and reader.read() == b"new"
