@@ -6,10 +6,13 @@ Each of STEPS uses one part of the product on a tiny input. A part with kernels 
 import sys
 import time
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
 import designer
+from designer.permutation import FlowShop, solve
+from designer.planning.planner import load_kernels
 from designer.problems.wide import Distribution
 from designer.training import rollouts
 from modular_ec import Workflow, catalogue
@@ -65,12 +68,22 @@ def _orders() -> None:
     designer.pareto(lambda order: order[:2], space, n_objectives=2, budget=200, seed=0)
 
 
-STEPS = {
+def _flow_shops() -> None:
+    """The default anneals, and the published approaches explore neighbourhoods."""
+    times = np.random.default_rng(0).integers(1, 99, (8, 3))
+    for approach in ("default", "ndom"):
+        solve(FlowShop(times), budget=BUDGET, seed=0, settings=approach)
+    solve(FlowShop(times[:3]), budget=BUDGET, seed=0)  # So few orders are all listed.
+
+
+STEPS: dict[str, Callable[[], None]] = {
     "designs": _designs,
     "modules": _modules,
     "training problems": _training_problems,
     "fronts": _fronts,
     "orders": _orders,
+    "flow shops": _flow_shops,
+    "planning": load_kernels,
 }
 
 

@@ -51,7 +51,8 @@ def samples_in(
     names: list[str | None] = (
         [None] if objectives == 1 and not columns else [*(columns or value_names(objectives))]
     )
-    names += takewhile(lambda name: has_column(table, name), map(constraint_name, count(1)))
+    constraints = takewhile(lambda name: has_column(table, name), map(constraint_name, count(1)))
+    names += constraints
     if isinstance(space, Permutation):
         readings = [read_samples(path, name, [ORDER]) for name in names]
     else:
