@@ -1,14 +1,16 @@
 """Constraints in scipy's forms and in ours, as one function whose values are at most 0 where feasible."""
 
+from __future__ import annotations
+
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.optimize import LinearConstraint, NonlinearConstraint
 
-from modular_ec.compiled import Floats
+if TYPE_CHECKING:
+    from modular_ec.compiled import Floats
 
 EQUALITY_TOLERANCE = 1e-6
 
@@ -64,6 +66,9 @@ def arguments_of(args: Any) -> tuple:
 
 
 def _part(constraint: Any) -> _Bounded:
+    # Worker processes import this module, and need no scipy.
+    from scipy.optimize import LinearConstraint, NonlinearConstraint
+
     if isinstance(constraint, LinearConstraint):
         return _Bounded(_Product(constraint.A), constraint.lb, constraint.ub)
     if isinstance(constraint, NonlinearConstraint):

@@ -8,9 +8,8 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 
 import numpy as np
 
-from designer.history import has_values
 from designer.journal import Journal
-from designer.objective import Crashes, Objective, Outcome, WrongCountError, read_outcome
+from designer.objective import Crashes, Objective, Outcome, WrongCountError, has_values, read_outcome
 
 _PLAIN_NUMBERS = (float, np.integer, np.floating)
 

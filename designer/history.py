@@ -3,6 +3,7 @@
 import numpy as np
 
 from designer.inputs import value_shape
+from designer.objective import has_values
 from modular_ec.compiled import Flags, Floats, Integers, kernel
 from modular_ec.space import Space
 
@@ -81,11 +82,6 @@ class History:
         self.constraints, self.told = grown(self.constraints, np.nan), grown(self.told, False)
         self._slots = np.full(1 << (2 * capacity - 1).bit_length(), _EMPTY)
         _insert(self.x, 0, self._slots, self.x[: self.count], False, np.empty(self.count, np.int64))
-
-
-def has_values(y: Floats) -> Flags:
-    """For each result, whether all of its objectives are finite."""
-    return np.isfinite(y) if y.ndim == 1 else np.asarray(np.isfinite(y).all(axis=1))
 
 
 def worst_violations(y: Floats, constraints: Floats) -> Floats:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from designer.domain import Domain, as_numbers
+from designer.objective import SEVERAL_OBJECTIVES
 from modular_ec.compiled import Floats
 from modular_ec.evaluator import checked_count
 
 MOST_OBJECTIVES = 50
 MOST_WORKERS = 10_000
-SEVERAL_OBJECTIVES = "; for several objectives, use designer.pareto or n_objectives"
 
 
 class Samples(NamedTuple):

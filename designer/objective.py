@@ -1,19 +1,26 @@
-"""Calling a user's objective, reading what it returns, and deciding what its exceptions mean."""
+"""Calling a user's objective, reading what it returns, and deciding what its exceptions mean.
+
+Each worker process imports this module, so it loads neither numba nor scipy.
+"""
+
+from __future__ import annotations
 
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from designer.constraints import Constraints
-from designer.history import has_values
-from designer.inputs import SEVERAL_OBJECTIVES
-from modular_ec.compiled import Floats
 
-Outcome = tuple[Floats, Floats | None]
+if TYPE_CHECKING:
+    from modular_ec.compiled import Flags, Floats
+
+Outcome = tuple["Floats", "Floats | None"]
 """Values (n,) or (n, objectives), and constraint values (n, k) or None."""
+
+SEVERAL_OBJECTIVES = "; for several objectives, use designer.pareto or n_objectives"
 
 _SIGNS_OF_A_BUG = (
     TypeError,
@@ -48,6 +55,11 @@ class Objective:
     def of_batch(self, table: Any, points: Any) -> Outcome:
         extra = np.array([self.constraints(point) for point in points]) if self.constraints else None
         return joined(read_outcome(self.function(table, *self.args), len(points), self.objectives), extra)
+
+
+def has_values(y: Floats) -> Flags:
+    """For each result, whether all of its objectives are finite."""
+    return np.isfinite(y) if y.ndim == 1 else np.asarray(np.isfinite(y).all(axis=1))
 
 
 def read_outcome(returned: Any, count: int | None, objectives: int) -> Outcome:

@@ -19,7 +19,7 @@ from designer.domain import Domain
 from designer.driver import Driver
 from designer.history import History
 from designer.journal import WARM_RESTART, Event, Journal
-from designer.objective import Objective, checked_outcome
+from designer.objective import SEVERAL_OBJECTIVES, Objective, checked_outcome
 from designer.policies.model import ModelChoice
 from designer.results import Result, progress_of, result_of
 from designer.standings import FRONT_SIZE
@@ -206,9 +206,7 @@ class Optimizer:
             and objectives == self._history.constraint_count == 1
             and not objective.constraints
         ):
-            result.message += (
-                f" The objective's second value was taken as a constraint{inputs.SEVERAL_OBJECTIVES}."
-            )
+            result.message += f" The objective's second value was taken as a constraint{SEVERAL_OBJECTIVES}."
         return result
 
     def save(self, path: FilePath, *, keep_updated: bool = False) -> None:

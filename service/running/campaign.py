@@ -8,8 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
 
-from designer.history import has_values
-from designer.objective import Crashes
+from designer.objective import Crashes, has_values
 from designer.optimizer import Trial
 from service.running.attempt import Attempt, Simulator, Status
 from service.running.children import Children

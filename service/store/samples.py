@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from designer.history import has_values
+from designer.objective import has_values
 from modular_ec.compiled import Floats
 
 

@@ -366,3 +366,9 @@ def test_kills_lose_and_repeat_no_recorded_evaluation(tmp_path):
     assert figures["recorded_before_a_kill"] >= 2
     assert figures["recorded_then_lost"] == figures["recorded_then_repeated"] == 0
     assert figures["recorded_but_never_run"] == figures["run_but_never_recorded"] == 0
+
+
+def test_a_worker_process_loads_neither_numba_nor_scipy():
+    script = "import sys, service.running.function_worker; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
+    assert "designer.objective" in loaded and not loaded & {"numba", "scipy"}
