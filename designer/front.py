@@ -37,9 +37,10 @@ class Front(Standings):
         return self._chosen
 
     def _enter(self, rows: Integers) -> None:
-        if not len(self._rows):
+        is_feasible = self._history.worst_violations(rows) == 0
+        if not len(self._rows) and not is_feasible.any():
             super()._enter(rows)
-        rows = rows[self._history.worst_violations(rows) == 0]
+        rows = rows[is_feasible]
         if len(rows) > _MOST_COMPARED_SINGLY:
             front = np.union1d(self._rows, rows)
             front = front[non_dominated(self._costs(front))]

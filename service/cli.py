@@ -1,5 +1,8 @@
 """The `evodesigner` command. Each subcommand imports what it needs only when it runs."""
 
+import atexit
+import gc
+import sys
 from typing import Annotated
 
 import typer
@@ -14,6 +17,10 @@ from service.commands.plan import plan
 from service.commands.run import run
 from service.commands.serve import serve
 from service.commands.train import train
+
+# These run no code of the user's in this process, so nothing relies on the garbage collector to be closed.
+_SELF_CONTAINED = {"design", "run", "modules", "flowshop", "plan"}
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 app = typer.Typer(
     help="Design an optimiser from samples of a problem.",
@@ -44,4 +51,8 @@ def _options(
 
 
 def main() -> None:
+    if _SELF_CONTAINED.intersection(sys.argv[1:2]):
+        # Searching numba's objects for garbage, at the start and at the exit, is a third of a short command.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     app()

@@ -1,5 +1,6 @@
 """The application: its routes, its guards and its start."""
 
+import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -71,5 +72,8 @@ def health(engine: Database) -> Health:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     designs.warm_up()
+    # Otherwise each full collection walks all that was imported, and stalls every request for 0.1 s.
+    gc.freeze()
     yield
+    gc.unfreeze()
     app.state.engine.dispose()

@@ -216,3 +216,12 @@ def test_health_answers_while_a_design_is_under_way(client, monkeypatch):
         assert client.get("/healthz").json() == {"status": "ok"}
         answered.set()
         assert pending.result().status_code == 200
+
+
+@pytest.mark.parametrize("row", [[0, "1"], [0, True], [0], None])
+def test_a_fault_far_down_a_table_is_found_at_its_row(client, row):
+    x = np.random.default_rng(0).random((1300, 2)).tolist()
+    x[1234] = row
+    body = {"x": x, "y": [0] * len(x), "bounds": [[0, 1]] * 2, "budget": 100}
+    answer = client.post("/v1/designs", json=body)
+    assert answer.status_code == 422 and answer.json()["errors"][0]["pointer"].startswith("#/x/1234")
