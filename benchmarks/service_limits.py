@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, repeat
 
 import numpy as np
-from interfaces import samples
+from doors_inputs import samples
 from service_process import Server, serving
 
 MIB = 2**20

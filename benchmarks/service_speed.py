@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 import optuna
-from interfaces import samples
+from doors_inputs import samples
 from service_process import Client, Server, serving
 
 DIMENSION, BUDGET, FAST_FORWARD_BATCH = 10, 25_000, 100
