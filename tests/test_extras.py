@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from designer import morl
+from designer import morl, planning
 from designer.extras import MODULES_OF_EXTRA, needing
 from service.cli import app
 
@@ -50,6 +50,13 @@ def test_solving_for_policies_names_its_extra(without, monkeypatch):
     monkeypatch.delitem(sys.modules, "designer.morl.task", raising=False)
     with pytest.raises(ModuleNotFoundError, match=advice("morl")):
         morl.solve("deep-sea-treasure-v0")
+
+
+def test_reading_pddl_names_its_extra(without):
+    without("fast_downward")
+    folder = Path(__file__).parent / "designer" / "planning" / "courier"
+    with pytest.raises(ModuleNotFoundError, match=advice("planning")):
+        planning.read_pddl(folder / "domain.pddl", folder / "ring.pddl")
 
 
 def test_a_command_names_its_extra(without, tmp_path):

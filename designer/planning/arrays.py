@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from modular_ec.compiled import Function
+from modular_ec.kernel_cache import KernelCache
 
 Indices = NDArray[np.uint32]
 Records = NDArray[Any]
@@ -27,7 +28,9 @@ CAP = 2**29
 
 def lean_kernel(function: Function, **options: Any) -> Function:
     options |= {"_nrt": False, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+    compiled = numba.njit(error_model="numpy", **options)(function)
+    compiled._cache = KernelCache(function)  # numba's own fails where no folder can be written to.
+    return cast(Function, compiled)
 
 
 def inner_kernel(function: Function) -> Function:

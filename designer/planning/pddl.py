@@ -7,16 +7,15 @@ import sys
 import tempfile
 from contextlib import suppress
 from dataclasses import replace
-from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 
 import psutil
 
+from designer.extras import MissingExtraError, install_advice, is_installed
 from designer.planning.limits import Limits, OutOfMemoryError
 from designer.planning.sas import UnsupportedTaskError, parse_sas
 from designer.planning.task import Task
 
-_TRANSLATOR = "fast-downward.translate"
 _POLL_SECONDS = 0.02
 _EXIT_BAD_INPUT = 31
 _EXITS_OUT_OF_MEMORY = (20, -9)  # The translator's own, and the system's kill signal.
@@ -65,10 +64,8 @@ def _definition(text: str) -> tuple[str | None, str | None]:
 
 
 def _translate(folder: Path, source: str, limits: Limits, *options: str) -> Task:
-    try:
-        version(_TRANSLATOR)
-    except PackageNotFoundError:
-        raise ModuleNotFoundError(f"Reading PDDL needs {_TRANSLATOR}") from None
+    if not is_installed("planning"):
+        raise MissingExtraError(f"Reading PDDL needs a translator. {install_advice('planning')}")
     command = [sys.executable, "-m", "fast_downward.translate", "domain.pddl", "problem.pddl", *options]
     with (
         (folder / "log").open("wb") as log,

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
+from designer.extras import needing
 from designer.processes import worker_pool
 
 Result = TypeVar("Result")
@@ -31,7 +32,8 @@ class RayExecutor(Executor):
             # Otherwise Ray swaps a loopback address for the one that it finds by dialling a public host.
             # It reads the setting on import and, whatever the name says, on Linux too.
             os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
-        import ray
+        with needing("ray"):
+            import ray
 
         self._ray = ray
         on_termination = signal.getsignal(signal.SIGTERM)

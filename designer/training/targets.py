@@ -4,6 +4,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import NamedTuple
 
+from designer.extras import needing
 from designer.training.settings import Settings
 from designer.training.stage import Stage
 
@@ -22,7 +23,8 @@ class Target(NamedTuple):
         return recipes.from_dict(recipes.fine_tuning() if fine_tuning else {}, *layers)
 
     def stage(self, recipe: Settings, folder: Path, start_from: Path | None = None) -> Stage:
-        return resolve_name(self.stage_class)(recipe, folder, start_from)
+        with needing(self.extra):
+            return resolve_name(self.stage_class)(recipe, folder, start_from)
 
 
 TARGETS = {

@@ -43,7 +43,7 @@ def plan(
     # An exit unwinds the stack, which ends the translator and removes its files.
     previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with explained_errors(extra="planning"):
+        with explained_errors():
             result = planning.plan(
                 domain,
                 problem,

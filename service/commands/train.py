@@ -59,7 +59,7 @@ def train(
         target = target_named(target_name)
         if workers is not None and ray_address is not None:
             raise ValueError("--workers counts local processes, so it does not go with --ray-address")
-    with explained_errors(extra=target.extra):
+    with explained_errors():
         options = {
             "family": family and _family(family),
             "problems": problems and str(problems.resolve()),
@@ -73,7 +73,7 @@ def train(
             fine_tuning=start_from is not None,
         )
         stage = target.stage(recipe, folder, None if start_from is None else _model_folder(start_from))
-    with explained_errors(extra="ray"):
+    with explained_errors():
         pool = rollout_pool(workers, ray_address)
     try:
         _train_until(deadline, stage, pool)

@@ -64,7 +64,7 @@ def test_processes_that_start_at_once_each_leave_their_signature_in_the_cache(in
     assert [result_and_cache_hits(process) for process in later] == [["11", "1"], ["1.5", "1"]]
 
 
-@pytest.mark.parametrize("module", ["modular_ec.permutation.search"])
+@pytest.mark.parametrize("module", ["modular_ec.permutation.search", "designer.planning"])
 def test_searches_with_their_own_kinds_of_kernel_import_without_any_cache_folder(module):
     nowhere = {"NUMBA_CACHE_LOCATOR_CLASSES": "IPythonCacheLocator"}  # It has no place for a file's kernels.
     subprocess.run([sys.executable, "-c", f"import {module}"], env=os.environ | nowhere, check=True)
