@@ -5,7 +5,7 @@ import numpy as np
 from designer.history import History, Sign
 from designer.standings import Standings
 from modular_ec.compiled import Flags, Floats, Integers, kernel
-from modular_ec.multiobjective.pareto import non_dominated, well_spread
+from modular_ec.multiobjective.pareto import non_dominated, spread_over
 
 _MOST_COMPARED_SINGLY = 1000
 
@@ -32,7 +32,7 @@ class Front(Standings):
             return self._history.ranked_rows(self._sign, rows)
         is_stale = max(self._entered_since_choice / len(rows), 1 - len(self._chosen) / most) > _STALE_SHARE
         if most != self._chosen_for or (self._entered_since_choice and (is_final or is_stale)):
-            self._chosen = rows[well_spread(self._costs(rows), most)]
+            self._chosen = rows[spread_over(self._costs(rows), most)]
             self._chosen_for, self._entered_since_choice = most, 0
         return self._chosen
 

@@ -36,7 +36,19 @@ def lean_kernel(function: Function) -> Function:
     return _compiled(function, reorders_sums=True, allocates=False)
 
 
-def _compiled(function: Function, *, reorders_sums: bool, allocates: bool) -> Function:
+def ordered_lean_kernel(function: Function) -> Function:
+    """A lean kernel that keeps its sums in order, for code that tests them for equality."""
+    return _compiled(function, reorders_sums=False, allocates=False)
+
+
+def inlined_kernel(function: Function) -> Function:
+    """An ordered lean kernel that becomes part of its callers."""
+    return _compiled(function, reorders_sums=False, allocates=False, is_inlined=True)
+
+
+def _compiled(
+    function: Function, *, reorders_sums: bool, allocates: bool, is_inlined: bool = False
+) -> Function:
     if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
         return function
     # An option that is left out would be inherited from whichever caller is compiled first.
@@ -45,6 +57,7 @@ def _compiled(function: Function, *, reorders_sums: bool, allocates: bool) -> Fu
         "error_model": "numpy",
         "fastmath": {"reassoc", "contract"} if reorders_sums else False,
         "_nrt": allocates,
+        "forceinline": is_inlined,
         "no_cfunc_wrapper": True,
     }
     return cast(Function, _Kernel(function, {}, options))

@@ -1,4 +1,4 @@
-"""How the planner's kernels are compiled, and the flat arrays that they work on.
+"""The flat arrays that the planner's kernels work on.
 
 The kernels take tuples of dozens of arrays. They allocate nothing, so numba's reference counting, which
 would cost more than their work, is off. Indices are unsigned, which spares the check for negative ones.
@@ -6,14 +6,10 @@ would cost more than their work, is off. Indices are unsigned, which spares the 
 
 from collections.abc import Iterable, Sequence, Sized
 from itertools import accumulate, chain
-from typing import Any, cast
+from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
-
-from modular_ec.compiled import Function
-from modular_ec.kernel_cache import KernelCache
 
 Indices = NDArray[np.uint32]
 Records = NDArray[Any]
@@ -24,23 +20,6 @@ NONE = 2**32 - 1
 INFINITE = 2**31 - 1
 CAP = 2**29
 """Finite heuristic values stop growing here."""
-
-
-def lean_kernel(function: Function, **options: Any) -> Function:
-    options |= {"_nrt": False, "no_cfunc_wrapper": True}
-    compiled = numba.njit(error_model="numpy", **options)(function)
-    compiled._cache = KernelCache(function)  # numba's own fails where no folder can be written to.
-    return cast(Function, compiled)
-
-
-def inner_kernel(function: Function) -> Function:
-    """For kernels alone: Python cannot call it, which saves much of the time to compile it."""
-    return lean_kernel(function, no_cpython_wrapper=True)
-
-
-def inlined_kernel(function: Function) -> Function:
-    """An inner kernel that becomes part of its callers."""
-    return lean_kernel(function, no_cpython_wrapper=True, forceinline=True)
 
 
 def record(indices: str = "", integers: str = "", floats: str = "") -> np.dtype[Any]:

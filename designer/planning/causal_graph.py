@@ -8,21 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import (
-    CAP,
-    INFINITE,
-    NONE,
-    Indices,
-    Record,
-    Records,
-    inlined_kernel,
-    inner_kernel,
-    record,
-)
+from designer.planning.arrays import CAP, INFINITE, NONE, Indices, Record, Records, record
 from designer.planning.queues import entry_of, heap_pop, heap_push, key_and_item
 from designer.planning.states import scrambled
 from designer.planning.transitions import Graphs, derive_context, start_context
-from modular_ec.compiled import Integers
+from modular_ec.compiled import Integers, inlined_kernel, ordered_lean_kernel
 
 _CACHED_COSTS = 2**20
 
@@ -77,7 +67,7 @@ def causal_graph(graphs: Graphs) -> CausalGraph:
     )
 
 
-@inner_kernel
+@ordered_lean_kernel
 def cg(model: CausalGraph, state: Indices) -> int:
     graphs, searches = model.graphs, model.searches
     for fact in range(len(model.rows)):

@@ -8,19 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import (
-    CAP,
-    INFINITE,
-    NONE,
-    Indices,
-    Record,
-    Records,
-    inlined_kernel,
-    inner_kernel,
-    record,
-)
+from designer.planning.arrays import CAP, INFINITE, NONE, Indices, Record, Records, record
 from designer.planning.queues import BucketQueue, bucket_queue, clear, pop, push
 from designer.planning.transitions import Graphs, derive_context, start_context
+from modular_ec.compiled import inlined_kernel, ordered_lean_kernel
 
 NO_ROOM = -1
 
@@ -55,7 +46,7 @@ def context_enhanced(graphs: Graphs, room: int = 0) -> ContextEnhanced:
     )
 
 
-@inner_kernel
+@ordered_lean_kernel
 def cea(model: ContextEnhanced, state: Indices) -> int:
     used = model.used[0]
     used["nodes"], used["waits"], used["room"], used["contexts"] = 0, 0, 0, len(state)

@@ -4,25 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import (
-    INFINITE,
-    NONE,
-    Indices,
-    Records,
-    Whole,
-    indices,
-    inlined_kernel,
-    inner_kernel,
-    lean_kernel,
-    ragged,
-    record,
-)
+from designer.planning.arrays import INFINITE, NONE, Indices, Records, Whole, indices, ragged, record
 from designer.planning.heuristics import LISTS, Heuristics
 from designer.planning.memo import Memo, recall_or_evaluate
 from designer.planning.open_lists import OpenLists, empty_lists, insert, remove_first
 from designer.planning.states import Packing, States, empty_states, packing_for, set_fact, slot_of, unpack
 from designer.planning.task import Task
-from modular_ec.compiled import Integers
+from modular_ec.compiled import Integers, inlined_kernel, ordered_lean_kernel
 from modular_ec.randomness import Stream, below
 
 DONE, PAUSED, STORE_FULL, CEA_FULL, SOLVED, EXHAUSTED = range(6)
@@ -88,7 +76,7 @@ def new_space(task: Task, heuristics: Heuristics, memo: Memo) -> Space:
     )
 
 
-@lean_kernel
+@ordered_lean_kernel
 def advance(space: Space, schedule: Integers, first_step: int, stream: Stream) -> int:
     """Take a step with each list in `schedule`, which began at `first_step`. Repeat it until it is DONE."""
     totals = space.lists.totals
@@ -169,7 +157,7 @@ def _hold(space: Space, facts: Indices) -> bool:
     return True
 
 
-@inner_kernel
+@ordered_lean_kernel
 def _store(space: Space, slot: int, parent: Whole, operator: Whole, cost: Whole) -> int:
     """Evaluate the successor, and enter it in every list where its value is finite."""
     counts, states = space.counts[0], space.states

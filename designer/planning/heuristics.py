@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import INFINITE, Indices, inlined_kernel
+from designer.planning.arrays import INFINITE, Indices
 from designer.planning.causal_graph import CausalGraph, causal_graph, cg
 from designer.planning.context_enhanced import NO_ROOM, ContextEnhanced, cea, context_enhanced
 from designer.planning.limits import Limits
 from designer.planning.relaxation import Relaxation, add, ff, relax
 from designer.planning.task import Task
 from designer.planning.transitions import Graphs, transition_graphs
-from modular_ec.compiled import Flags, Integers
+from modular_ec.compiled import Flags, Integers, inlined_kernel
 
 HEURISTICS = ("ff", "cg", "cea", "add")
 FF, CG, CEA, ADD = range(len(HEURISTICS))

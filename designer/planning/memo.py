@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import INFINITE, Indices, inlined_kernel
+from designer.planning.arrays import INFINITE, Indices
 from designer.planning.heuristics import ADD, LISTS, Heuristics, evaluate
 from designer.planning.states import digest_of
-from modular_ec.compiled import Integers
+from modular_ec.compiled import Integers, inlined_kernel
 
 
 class Memo(NamedTuple):

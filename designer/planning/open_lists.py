@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import INFINITE, Records, inlined_kernel, lean_kernel, record
+from designer.planning.arrays import INFINITE, Records, record
 from designer.planning.heuristics import LISTS
 from designer.planning.queues import entry_of, heap_pop, heap_push, key_and_item
-from modular_ec.compiled import Floats, Integers
+from modular_ec.compiled import Floats, Integers, inlined_kernel, ordered_lean_kernel
 
 STATISTICS = ("mean", "maximum", "minimum", "count", "variance")
 
@@ -32,7 +32,7 @@ def doubled_lists(lists: OpenLists) -> OpenLists:
     return OpenLists(heaps, lists.totals)
 
 
-@lean_kernel
+@ordered_lean_kernel
 def insert(lists: OpenLists, k: int, value: int, state: int) -> None:
     totals = lists.totals[k]
     heap_push(lists.heaps[k], totals["size"], entry_of(value, state))
@@ -56,7 +56,7 @@ def remove_first(lists: OpenLists, k: int) -> int:
     return state
 
 
-@lean_kernel
+@ordered_lean_kernel
 def write_statistics(lists: OpenLists, statistics: Floats) -> None:
     """(LISTS, STATISTICS), all 0 for an empty list."""
     for k in range(LISTS):

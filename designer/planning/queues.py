@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import NONE, Indices, Records, Whole, inlined_kernel, record
-from modular_ec.compiled import Integers
+from designer.planning.arrays import NONE, Indices, Records, Whole, record
+from modular_ec.compiled import Integers, inlined_kernel
 
 BUCKETS = 1024
 

@@ -5,23 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import (
-    CAP,
-    INFINITE,
-    NONE,
-    Indices,
-    Records,
-    indices,
-    inlined_kernel,
-    inner_kernel,
-    ragged,
-    record,
-    starts,
-)
+from designer.planning.arrays import CAP, INFINITE, NONE, Indices, Records, indices, ragged, record, starts
 from designer.planning.limits import Limits
 from designer.planning.queues import BucketQueue, bucket_queue, clear, pop, push
 from designer.planning.task import Task
-from modular_ec.compiled import Flags
+from modular_ec.compiled import Flags, inlined_kernel, ordered_lean_kernel
 
 
 class Relaxation(NamedTuple):
@@ -81,7 +69,7 @@ def relax(task: Task, limits: Limits) -> Relaxation:
     )
 
 
-@inner_kernel
+@ordered_lean_kernel
 def add(relaxation: Relaxation, state: Indices) -> int:
     """Dijkstra's search over facts. It leaves each fact's cheapest achiever for `ff`."""
     costs, unmet, rule_costs = relaxation.fact_costs, relaxation.unmet, relaxation.rule_costs
@@ -133,7 +121,7 @@ def _fire(relaxation: Relaxation, rule: np.uint32) -> None:
                 push(relaxation.queue, np.int64(offer), reached)
 
 
-@inner_kernel
+@ordered_lean_kernel
 def ff(relaxation: Relaxation) -> int:
     """After a finite `add`: the cost of the distinct operators met on the way back from the goals."""
     achievers, stack, first_condition = relaxation.achievers, relaxation.stack, relaxation.first_condition

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import NONE, Indices, Records, indices, inlined_kernel, lean_kernel, record
+from designer.planning.arrays import NONE, Indices, Records, indices, record
 from designer.planning.task import Task
-from modular_ec.compiled import Integers
+from modular_ec.compiled import Integers, inlined_kernel, ordered_lean_kernel
 
 _WORD_BITS = 63  # The sign bit stays clear.
 _NODE = np.dtype([("cost", np.int64), ("parent", np.uint32), ("operator", np.uint32), ("is_closed", bool)])
@@ -56,7 +56,7 @@ def doubled(states: States) -> States:
     return larger
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _enter(states: States, count: int) -> None:
     for state in range(count):
         states.table[slot_of(states, states.packed[state])] = state

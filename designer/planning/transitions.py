@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from designer.planning.arrays import CAP, Indices, Record, Records, indices, inlined_kernel, record
+from designer.planning.arrays import CAP, Indices, Record, Records, indices, record
 from designer.planning.limits import Limits
 from designer.planning.task import Task
+from modular_ec.compiled import inlined_kernel
 
 _VARIABLE = record("first_fact size arcs first_parent parents has_context")
 _ARC = record("target cost first_label first_side_effect end_label")

@@ -45,9 +45,15 @@ def well_spread(costs: Floats, count: int = FRONT_SIZE) -> Integers:
     The objectives' units do not matter. If there are no more than `count` such rows, these are all of
     them. Otherwise the best in each objective is among them, unless it is an outlier: see `outliers`.
     """
+    rows = non_dominated(costs)
+    return rows[spread_over(costs[rows], count)]
+
+
+def spread_over(costs: Floats, count: int) -> Integers:
+    """`well_spread` for costs that are known to be non-dominated."""
     if count < 1:
         raise ValueError(f"count must be at least 1, not {count}")
-    rows = non_dominated(costs)
+    rows = np.arange(len(costs))
     if len(rows) > count:
         rows = rows[~outliers(np.asarray(costs[rows], float))]
     if len(rows) > count:

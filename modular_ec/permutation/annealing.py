@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from modular_ec.bandits import ESTIMATE, PLAYS, Bandit, choose_arm, reward_arm
-from modular_ec.compiled import Floats, Integers
+from modular_ec.compiled import Floats, Integers, ordered_lean_kernel
 from modular_ec.permutation.archive import Members, OrderArchive, copy_score, covers, offer, room
 from modular_ec.permutation.evaluators import Evaluator, evaluate_neighbour, evaluate_orders
-from modular_ec.permutation.lean import lean_kernel
 from modular_ec.permutation.moves import COUNT, copy_order, kick, make_move, move_groups, shuffled
 from modular_ec.randomness import Stream, below, uniform
 
@@ -113,7 +112,7 @@ class Annealing:
         """Nothing is held back from the front."""
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _run(
     walk: Walk,
     front: Members,
@@ -136,7 +135,7 @@ def _run(
     return most
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _propose(walk: Walk, spent: float, orders: Integers, tickets: Floats) -> int:
     state = walk.state[0]
     clock = max(spent, state["clock"])
@@ -174,7 +173,7 @@ def _propose(walk: Walk, spent: float, orders: Integers, tickets: Floats) -> int
     return len(orders)
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _take(walk: Walk, front: Members, orders: Integers, scores: Floats, tickets: Floats) -> None:
     state = walk.state[0]
     for row in range(len(scores)):
@@ -200,7 +199,7 @@ def _take(walk: Walk, front: Members, orders: Integers, scores: Floats, tickets:
             state["serial"] += 1
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _level(weights: Floats, score: Floats) -> float:
     """What the walk lowers: the violation while there is one, then the weighted sum."""
     total = 0.0
@@ -209,14 +208,14 @@ def _level(weights: Floats, score: Floats) -> float:
     return score[-1] if score[-1] > 0.0 else total
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _change(old: float, old_violation: float, new: float, new_violation: float) -> float:
     if (old_violation == 0.0) != (new_violation == 0.0):
         return math.inf if old_violation == 0.0 else -math.inf
     return 0.0 if new == old else new - old
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _accepts_worse(walk: Walk, change: float) -> bool:
     state = walk.state[0]
     state["worse"] += 1
@@ -230,7 +229,7 @@ def _accepts_worse(walk: Walk, change: float) -> bool:
     return chance > 0.0 and uniform(walk.stream) < chance
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _reward(walk: Walk, size: float) -> float:
     """The size of a change in units of the recent ones, so that no cliff decides everything."""
     state = walk.state[0]

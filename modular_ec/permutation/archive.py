@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modular_ec.compiled import Floats, Integers
-from modular_ec.permutation.lean import lean_kernel
+from modular_ec.compiled import Floats, Integers, ordered_lean_kernel
 from modular_ec.permutation.moves import copy_order
 from modular_ec.randomness import Stream, below
 
@@ -82,7 +81,7 @@ class OrderArchive:
         self._count[0] = 0
 
 
-@lean_kernel
+@ordered_lean_kernel
 def covers(first: Floats, second: Floats) -> bool:
     """Whether the score `first` dominates or equals `second`."""
     if first[-1] != second[-1]:
@@ -93,7 +92,7 @@ def covers(first: Floats, second: Floats) -> bool:
     return not worse
 
 
-@lean_kernel
+@ordered_lean_kernel
 def is_covered(members: Members, score: Floats) -> bool:
     state = members.state[0]
     count = state["count"]
@@ -107,12 +106,12 @@ def is_covered(members: Members, score: Floats) -> bool:
     return False
 
 
-@lean_kernel
+@ordered_lean_kernel
 def room(members: Members) -> int:
     return len(members.orders) - members.state[0]["count"]
 
 
-@lean_kernel
+@ordered_lean_kernel
 def offer(members: Members, order: Integers, score: Floats, stream: Stream) -> None:
     """Add the order unless a member covers it, and drop the members that it dominates."""
     if is_covered(members, score):
@@ -133,19 +132,19 @@ def offer(members: Members, order: Integers, score: Floats, stream: Stream) -> N
         _drop(members, below(stream, row + 1))
 
 
-@lean_kernel
+@ordered_lean_kernel
 def offer_all(members: Members, orders: Integers, scores: Floats, stream: Stream) -> None:
     for row in range(len(orders)):
         offer(members, orders[row], scores[row], stream)
 
 
-@lean_kernel
+@ordered_lean_kernel
 def copy_score(source: Floats, target: Floats) -> None:
     for k in range(len(source)):
         target[k] = source[k]
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _drop(members: Members, row: int) -> None:
     members.state[0]["count"] -= 1
     last = members.state[0]["count"]

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modular_ec.compiled import Floats, Integers
-from modular_ec.permutation.lean import lean_kernel
+from modular_ec.compiled import Floats, Integers, ordered_lean_kernel
 
 FLOW_SHOP, MAKESPAN, FLOWTIME, TOUR, ASSIGNMENT = range(5)
 
@@ -30,7 +29,7 @@ def new_evaluator(kind: int, data: Floats) -> Evaluator:
     return Evaluator(kind, np.ascontiguousarray(data, float), heads, np.full(size + 1, -1))
 
 
-@lean_kernel
+@ordered_lean_kernel
 def evaluate_orders(evaluator: Evaluator, orders: Integers, costs: Floats) -> None:
     data, size = evaluator.data, orders.shape[1]
     start = int(np.int64(0))  # For a literal 0, numba would compile the callees once more.
@@ -50,7 +49,7 @@ def evaluate_orders(evaluator: Evaluator, orders: Integers, costs: Floats) -> No
                 costs[row, k] = total
 
 
-@lean_kernel
+@ordered_lean_kernel
 def evaluate_neighbour(
     evaluator: Evaluator,
     base: Integers,
@@ -73,7 +72,7 @@ def evaluate_neighbour(
             costs[k] = base_costs[k] + _assignment_change(data[k], data[-1], base, order, first, last)
 
 
-@lean_kernel
+@ordered_lean_kernel
 def insert_jobs(evaluator: Evaluator, order: Integers, kind: int, tries: int) -> int:
     """NEH: put each job of `order` in turn where the schedule so far has the least MAKESPAN or FLOWTIME.
 
@@ -99,7 +98,7 @@ def insert_jobs(evaluator: Evaluator, order: Integers, kind: int, tries: int) ->
     return evaluations
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _evaluate_schedule(evaluator: Evaluator, order: Integers, first: int, costs: Floats) -> None:
     makespan, flowtime = _schedule(evaluator, order, first)
     costs[0] = flowtime if evaluator.kind == FLOWTIME else makespan
@@ -107,7 +106,7 @@ def _evaluate_schedule(evaluator: Evaluator, order: Integers, first: int, costs:
         costs[1] = flowtime
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _schedule(evaluator: Evaluator, order: Integers, first: int) -> tuple[float, float]:
     """Makespan and flowtime. The jobs before `first` are remembered for the next call."""
     times, heads, known = evaluator.data[0], evaluator.heads, evaluator.known
@@ -139,7 +138,7 @@ def _schedule(evaluator: Evaluator, order: Integers, first: int) -> tuple[float,
     return before[machines - 1], flowtime
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _path_length(distances: Floats, order: Integers, first: int, last: int) -> float:
     """Of the tour's edges that touch the positions `first` … `last`."""
     total = distances[order[first - 1], order[first]]
@@ -150,7 +149,7 @@ def _path_length(distances: Floats, order: Integers, first: int, last: int) -> f
     return total
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _assignment_change(
     flows: Floats, distances: Floats, base: Integers, order: Integers, first: int, last: int
 ) -> float:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from modular_ec.compiled import Floats, Integers
+from modular_ec.compiled import Floats, Integers, ordered_lean_kernel
 from modular_ec.permutation.archive import (
     BIRTH,
     FRESH,
@@ -22,7 +22,6 @@ from modular_ec.permutation.archive import (
     room,
 )
 from modular_ec.permutation.evaluators import Evaluator, evaluate_neighbour
-from modular_ec.permutation.lean import lean_kernel
 from modular_ec.permutation.moves import COUNT, copy_order, make_move, move_groups, shuffled
 from modular_ec.permutation.settings import SELECTIONS, Settings
 from modular_ec.randomness import Stream, below
@@ -116,7 +115,7 @@ class Exploration:
         return self._working.reserve(needed), self._kept.reserve(extra), self._front.reserve(needed)
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _run(
     scan: Scan,
     working: Members,
@@ -138,7 +137,7 @@ def _run(
     return most
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _propose(
     scan: Scan, working: Members, kept: Members, front: Members, orders: Integers, tickets: Floats
 ) -> int:
@@ -165,7 +164,7 @@ def _propose(
     return count
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _take(
     scan: Scan, working: Members, kept: Members, orders: Integers, scores: Floats, tickets: Floats
 ) -> None:
@@ -187,7 +186,7 @@ def _take(
             state["found"] += 1
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _explore_next(scan: Scan, working: Members, kept: Members, front: Members) -> bool:
     """Turn to the next selected member, after a new selection if none is left. False if there is none."""
     state, tags = scan.state[0], working.tags
@@ -208,7 +207,7 @@ def _explore_next(scan: Scan, working: Members, kept: Members, front: Members) -
             return False
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _end_exploration(scan: Scan, working: Members) -> None:
     state = scan.state[0]
     if state["is_exploring"] and state["cursor"] == state["neighbours"]:
@@ -218,7 +217,7 @@ def _end_exploration(scan: Scan, working: Members) -> None:
     state["is_exploring"] = 0
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _end_iteration(scan: Scan, working: Members, kept: Members, front: Members) -> None:
     state, count, births = scan.state[0], kept.state[0]["count"], working.state[0]["births"]
     _end_exploration(scan, working)
@@ -233,7 +232,7 @@ def _end_iteration(scan: Scan, working: Members, kept: Members, front: Members) 
     state["is_iterating"] = 0
 
 
-@lean_kernel
+@ordered_lean_kernel
 def _select(scan: Scan, working: Members) -> bool:
     """Mark the members of the next iteration. False if every member's neighbourhood was scanned."""
     state, tags, count = scan.state[0], working.tags, working.state[0]["count"]

@@ -5,8 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from modular_ec.compiled import Integers
-from modular_ec.permutation.lean import lean_kernel
+from modular_ec.compiled import Integers, ordered_lean_kernel
 from modular_ec.randomness import Stream, below
 
 MOVES = ("exchange", "insertion", "reversal", "block")
@@ -43,7 +42,7 @@ def move_groups(size: int, moves: Sequence[str], *, banded: bool = False) -> Int
     return np.array(rows, np.int64).reshape(-1, COUNT + 1)
 
 
-@lean_kernel
+@ordered_lean_kernel
 def shuffled(index: int, count: int, key: int) -> int:
     """Where the shuffle of 0 … count − 1 that `key` stands for puts `index`.
 
@@ -61,7 +60,7 @@ def shuffled(index: int, count: int, key: int) -> int:
             return index
 
 
-@lean_kernel
+@ordered_lean_kernel
 def make_move(
     group: Integers, index: int, base: Integers, order: Integers, stream: Stream
 ) -> tuple[int, int]:
@@ -94,13 +93,13 @@ def make_move(
     return first, last
 
 
-@lean_kernel
+@ordered_lean_kernel
 def copy_order(source: Integers, target: Integers) -> None:
     for i in range(len(source)):
         target[i] = source[i]
 
 
-@lean_kernel
+@ordered_lean_kernel
 def kick(order: Integers, strength: int, stream: Stream) -> None:
     """Apply `strength` random exchanges."""
     for _ in range(strength):
@@ -109,7 +108,7 @@ def kick(order: Integers, strength: int, stream: Stream) -> None:
         order[i], order[j] = order[j], order[i]
 
 
-@lean_kernel
+@ordered_lean_kernel
 def list_orders(rank: int, orders: Integers) -> None:
     """Write the orders number `rank`, `rank` + 1, … of a list of all."""
     for row in range(len(orders)):
