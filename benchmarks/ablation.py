@@ -44,6 +44,7 @@ UNIMODAL = (
 )
 GAINS = {
     "Agent-1, beside Agent-2": ("both", "Agent-2 alone"),
+    "Agent-1's choice for each problem": ("both", "Agent-2 on the commonest workflow"),
     "Agent-1, alone": ("Agent-1 alone", "best fixed workflow"),
     "Agent-2, beside Agent-1": ("both", "Agent-1 alone"),
     "Agent-2, alone": ("Agent-2 alone", "best fixed workflow"),
@@ -83,13 +84,17 @@ def fixed_scores(candidates: list[str], index: int) -> list[float]:
     return [play(model(), problem, Workflow(names), "none").score for names in candidates]
 
 
+@cache
+def favourites() -> list[Workflow]:
+    """What Agent-1 writes on the validation split, the commonest first."""
+    counts = Counter(written_for(opened("validation", index)) for index in range(400))
+    return [workflow for workflow, _ in counts.most_common(16)]
+
+
 def best_fixed_workflow(pool: Executor) -> str:
     """Among Agent-1's favourites, hand-written portfolios and the strongest presets."""
-    favourites = Counter(written_for(opened("validation", index)) for index in range(400))
     generator = np.random.default_rng(0)
-    workflows = [workflow for workflow, _ in favourites.most_common(16)] + [
-        propose(generator) for _ in range(14)
-    ]
+    workflows = favourites() + [propose(generator) for _ in range(14)]
     workflows += [preset(name) for name in ("BIPOP-CMA-ES", "lq-CMA-ES")]
     candidates, first = list(dict.fromkeys(" ".join(each.names) for each in workflows)), 0
     totals = np.zeros(len(candidates))
@@ -136,6 +141,7 @@ def arms(fixed: str, index: int) -> tuple[dict[str, float], str, str]:
         "best fixed workflow": (problem, Workflow(fixed), "none"),
         "Agent-1 alone": (problem, written, "none"),
         "Agent-2 alone": (problem, Workflow(fixed), "greedy"),
+        "Agent-2 on the commonest workflow": (problem, favourites()[0], "greedy"),
         "both, features shuffled": (misled, written_for(misled), "greedy"),
         "both": (problem, written, "greedy"),
     }
