@@ -25,9 +25,8 @@ def main() -> None:
     for name, values in costs.items():
         print(f"{name}: mean cost {values.mean():.0f}, median {np.median(values):.0f}")
     gains = costs["shipped"] - costs["fine-tuned"]
-    print(
-        f"fine-tuned is better on {(gains > 0).sum()} of {len(gains)}; Wilcoxon p = {wilcoxon(gains).pvalue:.2g}"
-    )
+    print(f"fine-tuned is better on {(gains > 0).sum()} of {len(gains)}")
+    print(f"Wilcoxon signed-rank test: p = {wilcoxon(gains).pvalue:.2g}")
 
 
 if __name__ == "__main__":
